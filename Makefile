@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The project's commands. Each subject has a file in scripts/make, and a
+# "## text" after a target is its line in "make help".
+
+ifneq ($(words $(CURDIR)),1)
+$(error The kernel cannot be built under a path with a space: move "$(CURDIR)")
+endif
+
+# The builds that the recipes start use every CPU themselves.
+.NOTPARALLEL:
+.SUFFIXES:
+MAKEFLAGS += --no-builtin-rules --silent
+.DEFAULT_GOAL := all
+
+export KSRC JOBS
+
+# "make test" runs test-NAME for each of SUITES, which prints TAP result lines.
+# "make lint" runs lint-NAME for LINTS, and "make bench" bench-NAME for BENCHES.
+SUITES :=
+LINTS :=
+BENCHES :=
+
+include $(sort $(wildcard scripts/make/*.mk))
+
+.PHONY: test lint bench help FORCE
+
+test: ## Run every suite, or those in SUITES="..."
+	scripts/test.sh $(SUITES)
+
+lint: $(LINTS:%=lint-%) ## Run the linters and type checkers
+
+bench: $(BENCHES:%=bench-%) ## Measure against unpatched code: all, or BENCHES="..."
+
+help: ## Show this list
+	sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
+	echo
+	echo 'KSRC=PATH     Build on this Linux 6.12.y tree or tarball (remembered)'
+	echo 'JOBS=N        Compile N files at a time (default: one for each CPU)'
+	echo 'SUITES        $(SUITES)' | fmt -t
+	echo 'BENCHES       $(BENCHES)' | fmt -t
+
+# Installs the packages in scripts/packages/NAME.
+packages-%: FORCE
+	scripts/packages.sh $*

@@ -1,0 +1,32 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# build-perf.sh NAME TREE [VARIABLE=VALUE...]: build TREE's perf as build/NAME.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+name=$1
+tools=$(realpath "$2")/tools
+out=$BUILD/obj/$name
+
+# Parts that branch stacks never use, and that would lengthen the first build.
+flags=(NO_LIBPERL=1 NO_LIBPYTHON=1 NO_JVMTI=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0 NO_LIBLLVM=1
+       NO_SHELLCHECK=1 "${@:3}")
+
+# perf's own makefile takes several seconds to find that it has nothing to do.
+if [ -x "$BUILD/$name" ] && [ "${flags[*]}" = "$(cat "$out/built" 2>/dev/null)" ] &&
+   [ -z "$(find "$tools" -path "$tools/testing" -prune -o \
+		-type f -newer "$out/built" -print -quit)" ]; then
+	exit 0
+fi
+
+mkdir -p "$out"
+rm -f "$out/built"
+echo "${flags[*]}" >"$out/building"
+step "$name" "Building build/$name" \
+	make -C "$tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${flags[@]}" "$out/perf"
+# "perf test" looks for the shell tests here.
+ln -sfn "$tools/perf" "$out/source"
+ln -sfn "obj/$name/perf" "$BUILD/$name"
+mv "$out/building" "$out/built"

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# perf for this machine, patched and stock.
+
+.PHONY: all stock demo test-perf
+
+# More variables for perf's own makefile, the same for both builds.
+PERF_FLAGS ?=
+
+all: tree packages-perf ## Build build/perf (the default)
+	scripts/build-perf.sh perf build/linux $(PERF_FLAGS)
+	scripts/check-features.sh build/perf dwarf libelf libunwind libtraceevent libslang
+
+stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
+	scripts/build-perf.sh perf-stock build/linux-stock $(PERF_FLAGS)
+	scripts/check-features.sh build/perf-stock dwarf libelf libunwind libtraceevent libslang
+
+demo: all packages-demo ## Record, report and annotate a real program
+	scripts/demo.sh
+
+SUITES += perf
+test-perf: all stock $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/packages/test-*))
+	scripts/test-perf.sh

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The kernel tree and the patch series.
+
+.PHONY: tree stock-tree patches series
+
+tree: packages-base ## Leave the patched kernel tree in build/linux
+	scripts/unpack.sh build/linux
+	scripts/assemble.sh
+
+stock-tree: packages-base
+	scripts/unpack.sh build/linux-stock
+
+patches: ## Write the commits and edits in build/linux back to the repository
+	scripts/write-back.sh
+
+series: tree ## Write a cover letter and patches for "git am" to build/series
+	scripts/series.sh

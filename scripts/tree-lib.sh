@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+#
+# Sourced by the scripts that move changes between the repository and build/linux.
+#
+# build/linux is a git repository: the tag "base" is upstream, and each patch is
+# a commit on top. New files are copied in beside them, untracked, so that
+# editing one replays no patch.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# The repository's folders that hold new files, at their kernel paths.
+NEW_FILE_DIRS=(Documentation arch include kernel tools)
+
+STATE=$TREE/.git/brstack
+# Each new file as last copied, which tells an edit here from an edit there.
+COPIED=$STATE/copied
+# The commit that patches/ last matched.
+ASSEMBLED=refs/brstack/assembled
+
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+
+# git in build/linux, unaffected by the user's preferences for diffs and hooks.
+tree_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git -C "$TREE" \
+		-c user.name=brstack -c user.email=brstack@localhost "$@"
+}
+
+patch_files() {
+	list patches/series | sed 's,^,patches/,'
+}
+
+patches_checksum() {
+	patch_files | xargs cat patches/series | sha1sum
+}
+
+new_files() {
+	local dir
+
+	for dir in "${NEW_FILE_DIRS[@]}"; do
+		[ ! -d "$dir" ] || find "$dir" -type f ! -name '.*.sw?' ! -name '*~' ! -name '*.pyc'
+	done
+}
+
+# trailers KEY PATCH...: the values of the "KEY: value" lines in the messages
+trailers() {
+	sed -s -n -e '/^---$/,$d' -e "s/^$1: //p" "${@:2}"
+}
+
+# One "SOURCE DESTINATION" line for each file that assembly copies into the tree.
+copy_list() {
+	new_files | sed 's/.*/& &/'
+	# shellcheck disable=SC2046
+	trailers Tools-copy $(patch_files) | sed 's,.*,& tools/&,'
+}
+
+# patch_message PATCH: its commit message
+patch_message() {
+	sed -e '1s/^Subject: //' -e '/^---$/,$d' "$1"
+}
+
+# apply_to_index PATCH: a patch that only brings new files has no diff
+apply_to_index() {
+	! grep -q '^diff --git' "$1" || tree_git apply --cached --whitespace=nowarn "$TOP/$1"
+}
