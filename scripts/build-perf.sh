@@ -12,7 +12,9 @@ out=$BUILD/obj/$name
 
 # Parts that branch stacks never use, and that would lengthen the first build.
 flags=(NO_LIBPERL=1 NO_LIBPYTHON=1 NO_JVMTI=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0 NO_LIBLLVM=1
-       NO_SHELLCHECK=1 "${@:3}")
+       NO_SHELLCHECK=1)
+# Some 6.12.y releases use strlcpy() there undeclared, and do not build without this.
+flags+=('CFLAGS_jitdump.o=-include linux/string.h' "${@:3}")
 
 # perf's own makefile takes several seconds to find that it has nothing to do.
 if [ -x "$BUILD/$name" ] && [ "${flags[*]}" = "$(cat "$out/built" 2>/dev/null)" ] &&
