@@ -9,7 +9,8 @@ PERF_FLAGS ?=
 
 all: tree packages-perf ## Build build/perf (the default)
 	scripts/build-perf.sh perf build/linux $(PERF_FLAGS)
-	scripts/check-features.sh build/perf dwarf libelf libunwind libtraceevent libslang
+	scripts/check-features.sh build/perf dwarf libelf libunwind libtraceevent libslang \
+		$(if $(filter x86_64,$(shell uname -m)),libzydis)
 
 stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
 	scripts/build-perf.sh perf-stock build/linux-stock $(PERF_FLAGS)

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <Zydis/Zydis.h>
+
+int main(void)
+{
+	ZydisDecoder decoder;
+
+	/* Stack widths came with version 4. */
+	return ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+}
