@@ -3,7 +3,9 @@
  * The powerpc branch classifier. It reads no memory, and perf builds it too.
  */
 #include <linux/bitops.h>
-#include <asm/insn-branch.h>
+
+/* By path, because perf builds this file on hosts whose <asm/...> is another. */
+#include "../include/asm/insn-branch.h"
 
 #define INSN_OPCODE(insn)	((insn) >> 26)
 #define INSN_XL_OPCODE(insn)	(((insn) >> 1) & 0x3ff)
