@@ -12,16 +12,33 @@ files=("$@")
 
 # check PATTERN COMMAND...: run it on the files whose path matches
 check() {
-	echo "Running ${2##*/} on $1" >&2
-	printf '%s\n' "${files[@]}" | { grep -E "$1" || :; } | xargs -r "${@:2}" || status=1
+	local matching
+
+	mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -E "$1")
+	[ ${#matching[@]} -gt 0 ] || return 0
+	echo "Running ${2##*/} on ${#matching[@]} files" >&2
+	"${@:2}" "${matching[@]}" || status=1
 }
 
-checkpatch=("$TREE/scripts/checkpatch.pl" --strict --quiet --terse --no-summary --show-types
-	    --root "$TREE" --ignore "$(list scripts/checkpatch.ignore | paste -sd,)")
+# Away from the repository: it leaves a cache, and takes a tracked patch for source.
+# shellcheck disable=SC2317
+checkpatch() {
+	local file
+
+	rm -rf "$BUILD/lint"
+	for file; do
+		mkdir -p "$BUILD/lint/$(dirname "$file")"
+		sed '/^\(New-file\|Tools-copy\): /d' "$file" >"$BUILD/lint/$file"
+	done
+	printf '%s\n' "$@" | env -C "$BUILD/lint" GIT_DIR=none xargs -P "$JOBS" -n 16 \
+		"$TREE/scripts/checkpatch.pl" --strict --quiet --terse --no-summary --show-types \
+		--root "$TREE" --no-signoff --ignore "$(list scripts/checkpatch.ignore | paste -sd,)" \
+		"$([[ $1 = *.patch ]] && echo --patch || echo --file)"
+}
 
 status=0
-check '\.[chS]$' "${checkpatch[@]}" --file
-check '^patches/[^/]*\.patch$' "${checkpatch[@]}" --no-signoff
+check '\.[chS]$' checkpatch
+check '^patches/[^/]*\.patch$' checkpatch
 check '\.[ch]$' "$TREE/scripts/kernel-doc" -none -Werror
 check '\.sh$|^\.ci/run$' shellcheck -x -P SCRIPTDIR -P "$TREE/tools/perf/tests/shell"
 check '\.py$' flake8 --max-line-length 100
