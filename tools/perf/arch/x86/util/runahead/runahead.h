@@ -38,9 +38,23 @@ struct runahead_branch {
 	struct branch_desc	desc;
 };
 
+/**
+ * struct runahead_cost - what a burst spends most of its time on
+ * @pages: how many pages it has fetched
+ * @translated: how many instructions the engine has translated, in all bursts
+ */
+struct runahead_cost {
+	u64	pages;
+	u64	translated;
+};
+
 /* One engine serves any number of threads and processes, a burst at a time. */
 struct runahead;
 
+/*
+ * A process can have one engine. It handles SIGSEGV, SIGBUS, SIGILL and SIGFPE,
+ * which must stay unblocked. Returns NULL and sets errno on failure.
+ */
 struct runahead *runahead__new(void);
 void runahead__delete(struct runahead *ra);
 
@@ -49,12 +63,13 @@ void runahead__start(struct runahead *ra, pid_t pid, pid_t tid,
 		     const struct user_regs_struct *regs);
 /* Run to the next taken branch, unless the burst would pass @limit instructions in all. */
 enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead_branch *branch);
-/* The general registers, ip and flags of the copy, just after the last branch. */
+/* The general registers, ip and flags of the copy, just after runahead__next() gave a branch. */
 void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs);
 /* Read the copy's memory. Returns how many bytes from @addr on were readable. */
 size_t runahead__read(struct runahead *ra, u64 addr, void *buf, size_t size);
 /* Process @pid has exited or called exec: let go of what is kept for it. */
 void runahead__forget(struct runahead *ra, pid_t pid);
+void runahead__cost(const struct runahead *ra, struct runahead_cost *cost);
 const char *runahead__end_name(enum runahead_end end);
 
 #endif /* __PERF_RUNAHEAD_H */

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What may be done with each instruction. This is the engine's security
+ * boundary: a RA_NATIVE instruction runs with perf's privileges.
+ */
+#ifndef __PERF_RUNAHEAD_ALLOWLIST_H
+#define __PERF_RUNAHEAD_ALLOWLIST_H
+
+#include <Zydis/Zydis.h>
+
+#include "block.h"
+
+enum ra_treatment {
+	RA_REFUSE,
+	RA_SYSCALL,
+	/* It changes nothing that a program can see. */
+	RA_SKIP,
+	/* The CPU runs it, with its memory operand pointed at the copy. */
+	RA_NATIVE,
+	/* These become other instructions, which do the same to the copy. */
+	RA_LEA,
+	RA_PUSH,
+	RA_POP,
+	RA_LEAVE,
+	RA_BRANCH,
+	/* C code does its work. */
+	RA_INTERPRET,
+};
+
+struct ra_insn {
+	const u8		*bytes;
+	ZydisDecodedInstruction	info;
+	ZydisDecodedOperand	operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+ZyanStatus ra_insn__decode(struct ra_insn *insn, const u8 *bytes, size_t size);
+/* Fills in @op for RA_INTERPRET. */
+enum ra_treatment ra_insn__treatment(const struct ra_insn *insn, struct ra_op *op);
+
+/* The &enum ra_reg that @reg is or is part of, or -1. */
+static inline int ra_general_register(ZydisRegister reg)
+{
+	if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15)
+		return reg - ZYDIS_REGISTER_RAX;
+	if (reg >= ZYDIS_REGISTER_EAX && reg <= ZYDIS_REGISTER_R15D)
+		return reg - ZYDIS_REGISTER_EAX;
+	if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15W)
+		return reg - ZYDIS_REGISTER_AX;
+	if (reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_R15B)
+		return reg - ZYDIS_REGISTER_AH;
+	if (reg >= ZYDIS_REGISTER_AL && reg <= ZYDIS_REGISTER_BL)
+		return reg - ZYDIS_REGISTER_AL;
+	return -1;
+}
+
+/* The place of @bits among RA_ACCESS_SIZES, or -1. */
+int ra_access_index(unsigned int bits);
+
+#endif /* __PERF_RUNAHEAD_ALLOWLIST_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The translated blocks. They are found by content, so there is nothing to
+ * invalidate when code changes, and processes share them wherever they load it.
+ */
+#ifndef __PERF_RUNAHEAD_CACHE_H
+#define __PERF_RUNAHEAD_CACHE_H
+
+#include "block.h"
+#include "shadow.h"
+
+#define RA_CACHE_HASH_BITS	17
+#define RA_CACHE_CODE_SIZE	(16 << 20)
+#define RA_CACHE_BLOCKS_SIZE	(16 << 20)
+
+/* Blocks are apart from their code, because writing near running code stalls the CPU. */
+struct ra_cache {
+	u8	*code;
+	u8	*blocks;
+	size_t	code_used;
+	size_t	blocks_used;
+	/* Instructions translated so far. */
+	u64	translated;
+	u32	buckets[1 << RA_CACHE_HASH_BITS];
+};
+
+/* @cache is zeroed, @code is executable, and the two areas have the sizes above. */
+void ra_cache__init(struct ra_cache *cache, void *code, void *blocks);
+/* Is @block what the copy's memory holds at @ip? */
+bool ra_cache__matches(const struct ra_block *block, struct ra_shadow *shadow, u64 ip);
+/*
+ * The block at @ip, or NULL if it cannot be read. *@guess is tried first and then
+ * updated. When the cache is full it is emptied: only the result stays valid.
+ */
+struct ra_block *ra_cache__find(struct ra_cache *cache, struct ra_shadow *shadow, u64 ip,
+				struct ra_block **guess);
+
+#endif /* __PERF_RUNAHEAD_CACHE_H */

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The loop of a burst: find the block at the copy's ip, run it, follow its branch.
+ * Documentation/admin-guide/branch-stacks/run-ahead.rst describes the method.
+ */
+#include <errno.h>
+#include <linux/build_bug.h>
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+#include <stddef.h>
+#include <sys/mman.h>
+
+#include "cache.h"
+#include "faults.h"
+#include "interpret.h"
+#include "runahead.h"
+#include "xstate.h"
+
+#define USER_CS		0x33
+#define STRING_BUDGET	SZ_1M
+
+/**
+ * struct runahead - the engine
+ * @stack: for translated code, what it calls, and signal handlers
+ * @cpu: the registers of the copy
+ * @end: what has ended this burst, if anything has
+ * @has_xstate: the vector and x87 registers have been fetched
+ * @instructions: how many this burst has executed
+ * @string_budget: how much more work string instructions may do in it
+ * @guess: where the block that is likely to come next is noted
+ * @no_guess: what @guess points to when a burst starts
+ * @first_regs: the thread's registers
+ * @shadow: the memory of the copy
+ * @cache: the translated blocks
+ */
+struct runahead {
+	u8			stack[SZ_128K];
+	struct ra_cpu		cpu;
+	enum runahead_end	end;
+	bool			has_xstate;
+	u64			instructions;
+	s64			string_budget;
+	struct ra_block		**guess;
+	struct ra_block		*no_guess;
+	struct user_regs_struct	first_regs;
+	struct ra_shadow	shadow;
+	struct ra_cache		cache;
+};
+
+/* One mapping, on huge pages if possible: a burst starts with a cold TLB. */
+struct layout {
+	struct runahead	ra;
+	u8		frames[RA_FRAMES_SIZE] __aligned(RA_PAGE_SIZE);
+	u8		guard[RA_PAGE_SIZE];
+	u8		blocks[RA_CACHE_BLOCKS_SIZE] __aligned(SZ_2M);
+	u8		code[RA_CACHE_CODE_SIZE];
+};
+
+static_assert(offsetof(struct ra_cpu, regs[RA_RSP]) == RA_CPU_RSP);
+static_assert(offsetof(struct ra_cpu, ah_of) == RA_CPU_AH_OF);
+static_assert(offsetof(struct ra_cpu, host_rsp) == RA_CPU_HOST_RSP);
+static_assert(offsetof(struct ra_cpu, miss) == RA_CPU_MISS);
+static_assert(offsetof(struct ra_cpu, tlb) == RA_CPU_TLB);
+static_assert(offsetof(struct ra_tlb_entry, write) == RA_TLB_WRITE);
+static_assert(offsetof(struct ra_tlb_entry, data) == RA_TLB_DATA);
+
+#define PTRACE_REG(name)	(offsetof(struct user_regs_struct, name) / sizeof(u64))
+
+static const u8 ptrace_regs[] = {
+	PTRACE_REG(rax), PTRACE_REG(rcx), PTRACE_REG(rdx), PTRACE_REG(rbx),
+	PTRACE_REG(rsp), PTRACE_REG(rbp), PTRACE_REG(rsi), PTRACE_REG(rdi),
+	PTRACE_REG(r8), PTRACE_REG(r9), PTRACE_REG(r10), PTRACE_REG(r11),
+	PTRACE_REG(r12), PTRACE_REG(r13), PTRACE_REG(r14), PTRACE_REG(r15),
+	[RA_BLOCK_IP] = PTRACE_REG(rip),
+	[RA_FS_BASE] = PTRACE_REG(fs_base),
+	[RA_GS_BASE] = PTRACE_REG(gs_base),
+};
+
+static void *tlb_miss(struct ra_cpu *cpu, u64 addr, unsigned int size, bool write)
+{
+	return ra_shadow__operand(&container_of(cpu, struct runahead, cpu)->shadow, addr, size, write);
+}
+
+static struct layout *map_layout(void)
+{
+	u8 *start = mmap(NULL, sizeof(struct layout) + SZ_2M, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	size_t slack = -(size_t)start % SZ_2M;
+
+	if (start == MAP_FAILED)
+		return NULL;
+	if (slack)
+		munmap(start, slack);
+	munmap(start + slack + sizeof(struct layout), SZ_2M - slack);
+	madvise(start + slack, sizeof(struct layout), MADV_HUGEPAGE);
+	return (void *)(start + slack);
+}
+
+struct runahead *runahead__new(void)
+{
+	struct layout *layout = map_layout();
+	struct runahead *ra;
+
+	if (!layout)
+		return NULL;
+	if (mprotect(layout->guard, sizeof(layout->guard), PROT_NONE) ||
+	    mprotect(layout->code, sizeof(layout->code), PROT_READ | PROT_WRITE | PROT_EXEC) ||
+	    ra_faults__catch(layout->code, sizeof(layout->code))) {
+		munmap(layout, sizeof(*layout));
+		return NULL;
+	}
+
+	ra = &layout->ra;
+	ra->cpu.miss = tlb_miss;
+	ra_xstate__probe();
+	ra_shadow__init(&ra->shadow, ra->cpu.tlb, layout->frames);
+	ra_cache__init(&ra->cache, layout->code, layout->blocks);
+	return ra;
+}
+
+void runahead__delete(struct runahead *ra)
+{
+	if (!ra)
+		return;
+	ra_faults__release();
+	ra_tracee__exit(&ra->shadow.tracee);
+	munmap(ra, sizeof(struct layout));
+}
+
+/* Will the kernel take the thread back to its system call? These errors are its own. */
+static bool restarts_syscall(const struct user_regs_struct *regs)
+{
+	s64 error = -regs->rax;
+
+	return (s64)regs->orig_rax >= 0 && error >= 512 && error <= 516;
+}
+
+void runahead__start(struct runahead *ra, pid_t pid, pid_t tid,
+		     const struct user_regs_struct *regs)
+{
+	ra->first_regs = *regs;
+	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
+		ra->cpu.regs[i] = ((const u64 *)regs)[ptrace_regs[i]];
+	ra_cpu__set_flags(&ra->cpu, regs->eflags & ~RA_FLAG_RF);
+	ra_shadow__start(&ra->shadow, pid, tid);
+
+	ra->has_xstate = false;
+	ra->instructions = 0;
+	ra->string_budget = STRING_BUDGET;
+	ra->no_guess = NULL;
+	ra->guess = &ra->no_guess;
+
+	if (regs->cs != USER_CS)
+		ra->end = RUNAHEAD_END_32BIT;
+	else if (restarts_syscall(regs))
+		ra->end = RUNAHEAD_END_SYSCALL;
+	else if (regs->eflags & RA_FLAG_TF)
+		ra->end = RUNAHEAD_END_FAULT;
+	else
+		ra->end = RUNAHEAD_RUNNING;
+}
+
+/* Lend the CPU's x87 unit or MXCSR to the block. What it calls does no arithmetic on them. */
+static int run_with_xstate(struct runahead *ra, const struct ra_block *block)
+{
+	struct user_fpregs_struct *fx = &ra->cpu.fx;
+	u32 our_mxcsr;
+	int result;
+
+	if (!ra->has_xstate && !ra_xstate__fetch(&ra->cpu, ra->shadow.tracee.tid))
+		return RA_RUN_MEMORY;
+	ra->has_xstate = true;
+
+	if (block->needs & RA_NEEDS_X87) {
+		asm volatile("stmxcsr %0; fxrstor64 %1" : "=m" (our_mxcsr) : "m" (*fx));
+		result = ra_cpu__run(&ra->cpu, block->code);
+		asm volatile("fxsave64 %0; fninit; ldmxcsr %1" : "=m" (*fx) : "m" (our_mxcsr));
+	} else if (block->needs & RA_NEEDS_MXCSR) {
+		asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (our_mxcsr) : "m" (fx->mxcsr));
+		result = ra_cpu__run(&ra->cpu, block->code);
+		asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (fx->mxcsr) : "m" (our_mxcsr));
+	} else {
+		result = ra_cpu__run(&ra->cpu, block->code);
+	}
+
+	if (block->needs & RA_NEEDS_VZEROUPPER && ra_xstate__has_ymm())
+		asm volatile("vzeroupper");
+	return result;
+}
+
+static enum runahead_end run_block(struct runahead *ra, const struct ra_block *block)
+{
+	int result;
+
+	if (unlikely(block->end >= RA_BLOCK_SYSCALL))
+		return block->end == RA_BLOCK_SYSCALL ?
+		       RUNAHEAD_END_SYSCALL : RUNAHEAD_END_INSTRUCTION;
+
+	ra->cpu.taken = true;
+	result = block->needs ? run_with_xstate(ra, block) : ra_cpu__run(&ra->cpu, block->code);
+	if (unlikely(result != RA_RUN_DONE))
+		return result == RA_RUN_FAULT ? RUNAHEAD_END_FAULT : RUNAHEAD_END_MEMORY;
+
+	/* If it has rewritten itself, we may have run what the thread will not. */
+	if (unlikely(block->code_version != ra->shadow.code_version) &&
+	    !ra_cache__matches(block, &ra->shadow, block->ip))
+		return RUNAHEAD_END_INSTRUCTION;
+
+	if (block->end == RA_BLOCK_INTERPRETS)
+		return ra_op__interpret(&block->op, &ra->cpu, &ra->shadow, &ra->string_budget);
+	return RUNAHEAD_RUNNING;
+}
+
+static enum runahead_end take_branch(struct runahead *ra, struct ra_block *block,
+				     struct runahead_branch *branch)
+{
+	branch->desc = block->branch;
+	branch->from = block->ip + block->size - block->branch.len;
+	branch->instructions = ra->instructions;
+	if (branch_desc_is_direct(&block->branch)) {
+		branch->desc.target += block->ip;
+		branch->to = branch->desc.target;
+	} else {
+		branch->to = ra->cpu.regs[RA_RESULT];
+	}
+
+	/* A branch to an address that is not canonical faults instead of being taken. */
+	if (unlikely((s64)(branch->to << 7) >> 7 != (s64)branch->to))
+		return RUNAHEAD_END_FAULT;
+	ra->cpu.regs[RA_BLOCK_IP] = branch->to;
+	ra->guess = &block->next[1];
+	return RUNAHEAD_RUNNING;
+}
+
+enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead_branch *branch)
+{
+	while (ra->end == RUNAHEAD_RUNNING) {
+		u64 ip = ra->cpu.regs[RA_BLOCK_IP];
+		struct ra_block *block = *ra->guess;
+
+		if (!block || block->ip != ip || block->code_version != ra->shadow.code_version) {
+			block = ra_cache__find(&ra->cache, &ra->shadow, ip, ra->guess);
+			if (!block) {
+				ra->end = RUNAHEAD_END_MEMORY;
+				break;
+			}
+		}
+		if (ra->instructions + block->nr_insns > limit) {
+			ra->no_guess = block;
+			ra->guess = &ra->no_guess;
+			return RUNAHEAD_END_LIMIT;
+		}
+
+		ra->end = run_block(ra, block);
+		if (ra->end != RUNAHEAD_RUNNING)
+			break;
+		ra->instructions += block->nr_insns;
+
+		if (block->end == RA_BLOCK_BRANCHES && ra->cpu.taken) {
+			ra->end = take_branch(ra, block, branch);
+			break;
+		}
+		ra->cpu.regs[RA_BLOCK_IP] = ip + block->size;
+		ra->guess = &block->next[0];
+	}
+	return ra->end;
+}
+
+void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs)
+{
+	*regs = ra->first_regs;
+	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
+		((u64 *)regs)[ptrace_regs[i]] = ra->cpu.regs[i];
+	regs->eflags = ra_cpu__flags(&ra->cpu);
+}
+
+size_t runahead__read(struct runahead *ra, u64 addr, void *buf, size_t size)
+{
+	return ra_shadow__read(&ra->shadow, addr, buf, size);
+}
+
+void runahead__forget(struct runahead *ra, pid_t pid)
+{
+	ra_tracee__forget(&ra->shadow.tracee, pid);
+}
+
+void runahead__cost(const struct runahead *ra, struct runahead_cost *cost)
+{
+	cost->pages = ra->shadow.nr_pages;
+	cost->translated = ra->cache.translated;
+}
+
+const char *runahead__end_name(enum runahead_end end)
+{
+	static const char * const names[RUNAHEAD_END_MAX] = {
+		[RUNAHEAD_RUNNING]		= "not ended",
+		[RUNAHEAD_END_LIMIT]		= "instruction limit",
+		[RUNAHEAD_END_SYSCALL]		= "system call",
+		[RUNAHEAD_END_INSTRUCTION]	= "instruction that cannot be run ahead",
+		[RUNAHEAD_END_MEMORY]		= "memory that cannot be read or written",
+		[RUNAHEAD_END_FAULT]		= "instruction that faults",
+		[RUNAHEAD_END_32BIT]		= "32-bit code",
+	};
+
+	return names[end];
+}

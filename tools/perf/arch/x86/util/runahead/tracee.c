@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Linux has two ways to read another process, and each is unsafe in its own way:
+ *
+ *                        device memory   userfaultfd   file page that is absent
+ *   process_vm_readv()   refused         waits         waits
+ *   /proc/PID/mem        read            refused       waits
+ *
+ * So process_vm_readv() follows a look at /proc/PID/pagemap, and /proc/PID/mem
+ * needs a current description of the mapping. System calls are most of the cost
+ * of a burst, which makes the second way the usual one.
+ */
+#include <fcntl.h>
+#include <linux/bits.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "cpu.h"
+#include "tracee.h"
+
+#define PAGEMAP_PRESENT		BIT_ULL(63)
+#define PAGEMAP_SWAPPED		BIT_ULL(62)
+#define GROUP_PAGES		32
+#define HUGE_PAGES		512
+/* For how many bursts a page that was present is taken to be so still. */
+#define MEMORY_BURSTS		1024
+
+static int open_proc(pid_t tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void close_process(struct ra_process *process)
+{
+	if (!process->pid)
+		return;
+	close(process->mem_fd);
+	close(process->pagemap_fd);
+	ra_mappings__exit(&process->maps);
+	*process = (struct ra_process) {};
+}
+
+static struct ra_process *find_process(struct ra_tracee *tracee, pid_t pid)
+{
+	struct ra_process *oldest = tracee->processes;
+	int mem_fd, pagemap_fd;
+
+	for (int i = 0; i < RA_MAX_PROCESSES; i++) {
+		struct ra_process *process = &tracee->processes[i];
+
+		if (process->pid == pid)
+			return process;
+		if (process->last_burst < oldest->last_burst)
+			oldest = process;
+	}
+
+	close_process(oldest);
+	/* By thread, as the leader may have exited. The files outlive the thread. */
+	mem_fd = open_proc(tracee->tid, "mem");
+	if (mem_fd < 0)
+		return NULL;
+	pagemap_fd = open_proc(tracee->tid, "pagemap");
+	if (pagemap_fd < 0) {
+		close(mem_fd);
+		return NULL;
+	}
+	oldest->pid = pid;
+	oldest->mem_fd = mem_fd;
+	oldest->pagemap_fd = pagemap_fd;
+	oldest->first_burst = tracee->burst;
+	ra_mappings__init(&oldest->maps, tracee->tid);
+	return oldest;
+}
+
+void ra_tracee__select(struct ra_tracee *tracee, pid_t pid, pid_t tid)
+{
+	struct ra_process *process;
+
+	if (!(++tracee->burst % MEMORY_BURSTS))
+		ra_mappings__forget_mounts();
+	tracee->tid = tid;
+	process = find_process(tracee, pid);
+	tracee->process = process;
+	if (!process)
+		return;
+
+	if (process->last_burst / MEMORY_BURSTS != tracee->burst / MEMORY_BURSTS)
+		ra_mappings__refresh(&process->maps);
+	ra_mappings__age(&process->maps);
+	process->last_burst = tracee->burst;
+}
+
+void ra_tracee__forget(struct ra_tracee *tracee, pid_t pid)
+{
+	if (tracee->process && tracee->process->pid == pid)
+		tracee->process = NULL;
+	for (int i = 0; i < RA_MAX_PROCESSES; i++) {
+		if (tracee->processes[i].pid == pid)
+			close_process(&tracee->processes[i]);
+	}
+}
+
+void ra_tracee__exit(struct ra_tracee *tracee)
+{
+	for (int i = 0; i < RA_MAX_PROCESSES; i++)
+		close_process(&tracee->processes[i]);
+}
+
+bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_mapping *map)
+{
+	struct ra_mappings *maps;
+
+	if (!tracee->process)
+		return false;
+
+	for (maps = &tracee->process->maps; ; ra_mappings__refresh(maps)) {
+		const struct ra_mapping *found = ra_mappings__find(maps, tracee->tid, addr);
+
+		if (found && found->backing != RA_BACKING_DEVICE && (found->prot & prot) == prot) {
+			*map = *found;
+			return true;
+		}
+		if (maps->current)
+			return false;
+	}
+}
+
+/* Read the entries of the @nr pages, aligned to @nr, that surround @addr. */
+static bool read_pagemap(struct ra_tracee *tracee, u64 addr, u64 *entries, size_t nr)
+{
+	ssize_t size = nr * sizeof(*entries);
+
+	return pread(tracee->process->pagemap_fd, entries, size,
+		     addr / RA_PAGE_SIZE / nr * size) == size;
+}
+
+static bool read_mem(struct ra_tracee *tracee, u64 addr, void *data)
+{
+	return pread(tracee->process->mem_fd, data, RA_PAGE_SIZE, addr) == RA_PAGE_SIZE;
+}
+
+static bool read_present(struct ra_tracee *tracee, u64 addr, void *data)
+{
+	struct iovec from = { (void *)addr, RA_PAGE_SIZE }, to = { data, RA_PAGE_SIZE };
+
+	return process_vm_readv(tracee->tid, &to, 1, &from, 1, 0) == RA_PAGE_SIZE;
+}
+
+/* Could the thread's first write at @addr get it a huge page? A read first would spoil that. */
+static bool awaits_huge_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
+{
+	u64 size = HUGE_PAGES * RA_PAGE_SIZE, start = addr & -size;
+	u64 entries[HUGE_PAGES];
+
+	if (start < map->start || start + size > map->end)
+		return false;
+	if (!read_pagemap(tracee, addr, entries, HUGE_PAGES))
+		return true;
+	for (int i = 0; i < HUGE_PAGES; i++) {
+		if (entries[i] & PAGEMAP_PRESENT)
+			return false;
+	}
+	return true;
+}
+
+/* Untouched anonymous memory is zero unless a userfaultfd fills it, which only a read tells. */
+static bool read_absent(struct ra_tracee *tracee, u64 addr, bool has_neighbour, void *data)
+{
+	struct ra_mapping map;
+
+	if (!tracee->process->maps.current)
+		ra_mappings__refresh(&tracee->process->maps);
+	return ra_tracee__mapping(tracee, addr, PROT_READ, &map) &&
+	       map.backing == RA_BACKING_ANONYMOUS &&
+	       (has_neighbour || !awaits_huge_page(tracee, &map, addr)) &&
+	       read_mem(tracee, addr, data);
+}
+
+/* What is remembered of a group holds for one process and one thing mapped there. */
+static u64 group_key(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
+{
+	u64 key = tracee->process->first_burst;
+
+	key = key * GOLDEN_RATIO_64 + map->dev;
+	key = key * GOLDEN_RATIO_64 + map->inode;
+	return key * GOLDEN_RATIO_64 + addr / RA_PAGE_SIZE / GROUP_PAGES;
+}
+
+bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
+			  void *data)
+{
+	u64 key = group_key(tracee, map, addr), entries[GROUP_PAGES];
+	struct ra_page_group *group = &tracee->groups[hash_64(key, 32) % RA_NR_GROUPS];
+	unsigned int index = addr / RA_PAGE_SIZE % GROUP_PAGES;
+	bool seen = group->key == key && group->present & BIT(index);
+	u32 age = tracee->burst - group->burst;
+
+	/* At worst the page has been evicted since, and the kernel itself brings it back. */
+	if (seen && age < MEMORY_BURSTS && tracee->process->maps.current &&
+	    map->backing != RA_BACKING_OTHER_FILE)
+		return read_mem(tracee, addr, data);
+	if (seen && !age)
+		return read_present(tracee, addr, data);
+
+	if (!read_pagemap(tracee, addr, entries, GROUP_PAGES))
+		return false;
+	*group = (struct ra_page_group) { .key = key, .burst = tracee->burst };
+	for (int i = 0; i < GROUP_PAGES; i++) {
+		if (entries[i] & PAGEMAP_PRESENT)
+			group->present |= BIT(i);
+	}
+
+	if (entries[index] & PAGEMAP_PRESENT)
+		return read_present(tracee, addr, data);
+	return !(entries[index] & PAGEMAP_SWAPPED) &&
+	       read_absent(tracee, addr, group->present, data);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reading a stopped thread's pages without touching a device or waiting for one.
+ */
+#ifndef __PERF_RUNAHEAD_TRACEE_H
+#define __PERF_RUNAHEAD_TRACEE_H
+
+#include "mappings.h"
+
+#define RA_MAX_PROCESSES	64
+#define RA_NR_GROUPS		4096
+
+struct ra_process {
+	pid_t			pid;
+	int			mem_fd;
+	int			pagemap_fd;
+	/* The bursts in which it was first and last seen. */
+	u64			first_burst;
+	u64			last_burst;
+	struct ra_mappings	maps;
+};
+
+/* Which of some neighbouring pages were present, when last seen. */
+struct ra_page_group {
+	u64	key;
+	u32	burst;
+	u32	present;
+};
+
+/* All zeroes is a valid start. */
+struct ra_tracee {
+	pid_t			tid;
+	u64			burst;
+	struct ra_process	*process;
+	struct ra_process	processes[RA_MAX_PROCESSES];
+	struct ra_page_group	groups[RA_NR_GROUPS];
+};
+
+void ra_tracee__exit(struct ra_tracee *tracee);
+/* Turn to thread @tid of process @pid, which has run since it was last read. */
+void ra_tracee__select(struct ra_tracee *tracee, pid_t pid, pid_t tid);
+void ra_tracee__forget(struct ra_tracee *tracee, pid_t pid);
+/* Describe in @map the mapping at @addr. Fails unless it allows all of @prot. */
+bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_mapping *map);
+/* Copy the page at @addr, in @map, to @data. */
+bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
+			  void *data);
+
+#endif /* __PERF_RUNAHEAD_TRACEE_H */
