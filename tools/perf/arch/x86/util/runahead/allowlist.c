@@ -71,7 +71,7 @@ int ra_access_index(unsigned int bits)
 static bool is_native_register(const ZydisDecodedOperand *operand)
 {
 	ZydisRegister reg = operand->reg.value;
-	int general = ra_general_register(reg);
+	int general = ra_general_register(reg), class = ZydisRegisterGetClass(reg);
 
 	/* Another register stands in for rsp, which takes a field to name it in. */
 	if (general == RA_RSP)
@@ -81,7 +81,7 @@ static bool is_native_register(const ZydisDecodedOperand *operand)
 	if (general >= 0)
 		return true;
 
-	switch ((int)ZydisRegisterGetClass(reg)) {
+	switch (class) {
 	case ZYDIS_REGCLASS_FLAGS:
 	case ZYDIS_REGCLASS_X87:
 	case ZYDIS_REGCLASS_MMX:
