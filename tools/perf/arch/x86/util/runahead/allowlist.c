@@ -249,7 +249,9 @@ static enum ra_treatment treat_by_category(const struct ra_insn *insn, struct ra
 	case ZYDIS_CATEGORY_WIDENOP:
 	case ZYDIS_CATEGORY_PREFETCH:
 	case ZYDIS_CATEGORY_CLDEMOTE:
-		return RA_SKIP;
+		/* Zydis also decodes the prefetches of Knights Corner, which fault elsewhere. */
+		return insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ?
+		       RA_SKIP : RA_REFUSE;
 	case ZYDIS_CATEGORY_STRINGOP:
 		return treat_string(insn, op);
 	case ZYDIS_CATEGORY_AVX2GATHER:

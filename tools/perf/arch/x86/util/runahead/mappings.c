@@ -101,8 +101,10 @@ static enum ra_backing backing_of_mount(pid_t tid, dev_t dev)
 static enum ra_backing backing_of(pid_t tid, const struct ra_mapping *map, const char *name)
 {
 	if (!map->dev && (!*name || strstarts(name, "[heap]") || strstarts(name, "[stack") ||
-			  strstarts(name, "[anon:") || strstarts(name, "[vdso]")))
+			  strstarts(name, "[anon:")))
 		return RA_BACKING_ANONYMOUS;
+	if (strstarts(name, "[vdso]"))
+		return RA_BACKING_LOCAL_FILE;
 	if (strstarts(name, "[anon_shmem:") || strstarts(name, "/dev/zero"))
 		return RA_BACKING_OTHER_FILE;
 	if (*name != '/' || strstarts(name, "/dmabuf:"))

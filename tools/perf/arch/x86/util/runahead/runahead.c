@@ -224,8 +224,8 @@ static enum runahead_end take_branch(struct runahead *ra, struct ra_block *block
 		branch->to = ra->cpu.regs[RA_RESULT];
 	}
 
-	/* A branch to an address that is not canonical faults instead of being taken. */
-	if (unlikely((s64)(branch->to << 7) >> 7 != (s64)branch->to))
+	/* Above this, an address may not be canonical: the branch would fault, not be taken. */
+	if (unlikely(branch->to >> 47) && !ra_shadow__code(&ra->shadow, branch->to))
 		return RUNAHEAD_END_FAULT;
 	ra->cpu.regs[RA_BLOCK_IP] = branch->to;
 	ra->guess = &block->next[1];

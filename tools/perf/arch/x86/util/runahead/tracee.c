@@ -24,6 +24,7 @@
 
 #define PAGEMAP_PRESENT		BIT_ULL(63)
 #define PAGEMAP_SWAPPED		BIT_ULL(62)
+#define PAGEMAP_FILE		BIT_ULL(61)
 #define GROUP_PAGES		32
 #define HUGE_PAGES		512
 /* For how many bursts a page that was present is taken to be so still. */
@@ -113,6 +114,59 @@ void ra_tracee__exit(struct ra_tracee *tracee)
 		close_process(&tracee->processes[i]);
 }
 
+/* Read the entries of the @nr pages, aligned to @nr, that surround @addr. */
+static bool read_pagemap(struct ra_tracee *tracee, u64 addr, u64 *entries, size_t nr)
+{
+	ssize_t size = nr * sizeof(*entries);
+
+	return pread(tracee->process->pagemap_fd, entries, size,
+		     addr / RA_PAGE_SIZE / nr * size) == size;
+}
+
+/* What is remembered of a group holds for one process and one thing mapped there. */
+static u64 group_key(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
+{
+	u64 key = tracee->process->first_burst;
+
+	key = key * GOLDEN_RATIO_64 + map->dev;
+	key = key * GOLDEN_RATIO_64 + map->inode;
+	return key * GOLDEN_RATIO_64 + addr / RA_PAGE_SIZE / GROUP_PAGES;
+}
+
+static u32 page_bit(u64 addr)
+{
+	return BIT(addr / RA_PAGE_SIZE % GROUP_PAGES);
+}
+
+/* The group of @addr, as it is now, or as it was if it had that page within @max_age bursts. */
+static struct ra_page_group find_group(struct ra_tracee *tracee, const struct ra_mapping *map,
+				       u64 addr, u32 max_age)
+{
+	u64 key = group_key(tracee, map, addr), entries[GROUP_PAGES];
+	struct ra_page_group *group = &tracee->groups[hash_64(key, 32) % RA_NR_GROUPS];
+	u32 age = tracee->burst - group->burst;
+
+	if (group->key == key && (!age || (age <= max_age && group->present & page_bit(addr))))
+		return *group;
+
+	*group = (struct ra_page_group) { .key = key, .burst = tracee->burst };
+	if (!read_pagemap(tracee, addr, entries, GROUP_PAGES))
+		return *group;
+	for (int i = 0; i < GROUP_PAGES; i++) {
+		group->present |= entries[i] & PAGEMAP_PRESENT ? BIT(i) : 0;
+		group->file |= entries[i] & PAGEMAP_FILE ? BIT(i) : 0;
+		group->empty |= entries[i] & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED) ? 0 : BIT(i);
+	}
+	return *group;
+}
+
+/* An old list of mappings shows itself when it calls a file's page anonymous. */
+static bool is_outdated(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
+{
+	return !tracee->process->maps.current && map->backing == RA_BACKING_ANONYMOUS &&
+	       find_group(tracee, map, addr, 0).file & page_bit(addr);
+}
+
 bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_mapping *map)
 {
 	struct ra_mappings *maps;
@@ -123,22 +177,14 @@ bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_
 	for (maps = &tracee->process->maps; ; ra_mappings__refresh(maps)) {
 		const struct ra_mapping *found = ra_mappings__find(maps, tracee->tid, addr);
 
-		if (found && found->backing != RA_BACKING_DEVICE && (found->prot & prot) == prot) {
+		if (found && found->backing != RA_BACKING_DEVICE && (found->prot & prot) == prot &&
+		    !is_outdated(tracee, found, addr)) {
 			*map = *found;
 			return true;
 		}
 		if (maps->current)
 			return false;
 	}
-}
-
-/* Read the entries of the @nr pages, aligned to @nr, that surround @addr. */
-static bool read_pagemap(struct ra_tracee *tracee, u64 addr, u64 *entries, size_t nr)
-{
-	ssize_t size = nr * sizeof(*entries);
-
-	return pread(tracee->process->pagemap_fd, entries, size,
-		     addr / RA_PAGE_SIZE / nr * size) == size;
 }
 
 static bool read_mem(struct ra_tracee *tracee, u64 addr, void *data)
@@ -183,42 +229,14 @@ static bool read_absent(struct ra_tracee *tracee, u64 addr, bool has_neighbour, 
 	       read_mem(tracee, addr, data);
 }
 
-/* What is remembered of a group holds for one process and one thing mapped there. */
-static u64 group_key(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
-{
-	u64 key = tracee->process->first_burst;
-
-	key = key * GOLDEN_RATIO_64 + map->dev;
-	key = key * GOLDEN_RATIO_64 + map->inode;
-	return key * GOLDEN_RATIO_64 + addr / RA_PAGE_SIZE / GROUP_PAGES;
-}
-
 bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
 			  void *data)
 {
-	u64 key = group_key(tracee, map, addr), entries[GROUP_PAGES];
-	struct ra_page_group *group = &tracee->groups[hash_64(key, 32) % RA_NR_GROUPS];
-	unsigned int index = addr / RA_PAGE_SIZE % GROUP_PAGES;
-	bool seen = group->key == key && group->present & BIT(index);
-	u32 age = tracee->burst - group->burst;
+	/* At worst such a page has been evicted since, and the kernel itself brings it back. */
+	bool trusted = tracee->process->maps.current && map->backing != RA_BACKING_OTHER_FILE;
+	struct ra_page_group group = find_group(tracee, map, addr, trusted ? MEMORY_BURSTS : 0);
 
-	/* At worst the page has been evicted since, and the kernel itself brings it back. */
-	if (seen && age < MEMORY_BURSTS && tracee->process->maps.current &&
-	    map->backing != RA_BACKING_OTHER_FILE)
-		return read_mem(tracee, addr, data);
-	if (seen && !age)
-		return read_present(tracee, addr, data);
-
-	if (!read_pagemap(tracee, addr, entries, GROUP_PAGES))
-		return false;
-	*group = (struct ra_page_group) { .key = key, .burst = tracee->burst };
-	for (int i = 0; i < GROUP_PAGES; i++) {
-		if (entries[i] & PAGEMAP_PRESENT)
-			group->present |= BIT(i);
-	}
-
-	if (entries[index] & PAGEMAP_PRESENT)
-		return read_present(tracee, addr, data);
-	return !(entries[index] & PAGEMAP_SWAPPED) &&
-	       read_absent(tracee, addr, group->present, data);
+	if (group.present & page_bit(addr))
+		return trusted ? read_mem(tracee, addr, data) : read_present(tracee, addr, data);
+	return group.empty & page_bit(addr) && read_absent(tracee, addr, group.present, data);
 }

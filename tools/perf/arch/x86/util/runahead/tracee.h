@@ -25,6 +25,10 @@ struct ra_page_group {
 	u64	key;
 	u32	burst;
 	u32	present;
+	/* Those that were neither present nor in swap. */
+	u32	empty;
+	/* Those that belonged to a file or were shared. */
+	u32	file;
 };
 
 /* All zeroes is a valid start. */

@@ -153,6 +153,22 @@ static void copy_insn(struct ra_emitter *e, const struct ra_insn *insn, int poin
 	}
 }
 
+/* Narrow ones first: loading xmm0 clears the rest of ymm0, which may be an operand too. */
+static void load_vectors(struct ra_emitter *e, const struct ra_insn *insn, bool legacy)
+{
+	static const ZydisRegisterClass classes[] = {
+		ZYDIS_REGCLASS_MASK, ZYDIS_REGCLASS_XMM, ZYDIS_REGCLASS_YMM, ZYDIS_REGCLASS_ZMM,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
+		for_each_operand(operand, insn) {
+			if (is_vector_register(operand) &&
+			    ZydisRegisterGetClass(operand->reg.value) == classes[i])
+				ra_emit__vector(e, operand->reg.value, legacy, false);
+		}
+	}
+}
+
 static void translate_native(struct ra_emitter *e, const struct ra_insn *insn)
 {
 	bool legacy = insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
@@ -185,10 +201,7 @@ static void translate_native(struct ra_emitter *e, const struct ra_insn *insn)
 		stack = ra_emit__use(e, RA_RSP);
 	for (read &= ~BIT(RA_RSP); read; read &= read - 1)
 		ra_emit__use(e, __builtin_ctz(read));
-	for_each_operand(operand, insn) {
-		if (is_vector_register(operand))
-			ra_emit__vector(e, operand->reg.value, legacy, false);
-	}
+	load_vectors(e, insn, legacy);
 
 	copy_insn(e, insn, pointer, stack);
 
