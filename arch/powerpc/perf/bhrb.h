@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Branch stacks from the Branch History Rolling Buffer.
+ */
+#ifndef _POWERPC_PERF_BHRB_H
+#define _POWERPC_PERF_BHRB_H
+
+#include <linux/branch_filter.h>
+#include <linux/perf_event.h>
+
+#define BHRB_MAX_ENTRIES	32
+
+/* The fields of a raw entry */
+#define BHRB_MISPREDICTED	0x1ULL
+#define BHRB_TARGET		0x2ULL
+#define BHRB_EA			(~0x3ULL)
+
+/**
+ * struct bhrb_decoder - the input and the working space of bhrb_decode()
+ * @raw: the entries, newest first
+ * @nr_raw: how many there are
+ * @fetch: reads the word at an address, in the kernel's byte order
+ * @user_swapped: user text is in the other byte order
+ * @user_32bit: user code runs in 32-bit mode
+ * @source: private
+ * @descs: private
+ */
+struct bhrb_decoder {
+	u64			raw[BHRB_MAX_ENTRIES];
+	unsigned int		nr_raw;
+	bool			(*fetch)(u64 addr, u32 *insn);
+	bool			user_swapped;
+	bool			user_32bit;
+
+	struct branch_source	source;
+	struct branch_desc	descs[BHRB_MAX_ENTRIES];
+};
+
+unsigned int bhrb_decode(struct bhrb_decoder *decoder, u64 filter, struct perf_branch_entry *out);
+unsigned int bhrb_read(const struct power_pmu *pmu, const struct perf_event *event,
+		       struct perf_branch_entry *out);
+
+bool bhrb_event_supported(const struct power_pmu *pmu, const struct perf_event *event);
+u64 bhrb_hw_filter(const struct power_pmu *pmu, struct perf_event * const *events, int nr);
+
+#endif /* _POWERPC_PERF_BHRB_H */
