@@ -19,10 +19,10 @@ static bool ends_stack(u64 raw)
 	return !(raw & (BHRB_EA | BHRB_TARGET));
 }
 
-/* No recorded branch changes privilege, so unwanted text need not be fetched. */
-static bool level_may_pass(u64 filter, u64 from)
+/* The core has the last word. This only saves fetching text that it would drop. */
+static bool level_may_pass(u64 filter, u64 addr)
 {
-	return filter & (is_kernel_addr(from) ? PERF_SAMPLE_BRANCH_KERNEL :
+	return filter & (is_kernel_addr(addr) ? PERF_SAMPLE_BRANCH_KERNEL :
 						PERF_SAMPLE_BRANCH_USER);
 }
 
@@ -86,7 +86,7 @@ unsigned int bhrb_decode(struct bhrb_decoder *decoder, u64 filter, struct perf_b
 		from = branch & BHRB_EA;
 		to = target & BHRB_EA;
 
-		if (!level_may_pass(filter, from))
+		if (!level_may_pass(filter, to ?: from))
 			continue;
 		if (!target || needs_desc)
 			describe_text(decoder, from, target, desc);
