@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Print the nanoseconds that one sampling interrupt adds to a loop, from entry
+ * to return. Under "qemu -icount shift=0" that is a count of instructions.
+ */
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "bhrb.h"
+
+#define ROUNDS	10
+
+static const struct loop {
+	const char *name;
+	void (*run)(unsigned long count);
+	unsigned long count;	/* for about 150 samples */
+} loops[] = {
+	{ "labelled",	labelled_loop,	30000 },
+	{ "direct",	direct_loop,	375000 },
+	{ "indirect",	indirect_loop,	12000 },
+};
+
+static const __u64 filters[] = {
+	BR(ANY),
+	BR(ANY) | BR(TYPE_SAVE),
+	BR(COND) | BR(ANY_RETURN) | BR(TYPE_SAVE),
+	BR(ANY_CALL) | BR(TYPE_SAVE),
+};
+
+static double time_loop(const struct loop *loop)
+{
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	loop->run(loop->count);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	return (end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec);
+}
+
+/* A filter that the kernel refuses prints nothing. */
+static void measure(const struct loop *loop, __u64 filter)
+{
+	struct branch_event event;
+	double added = 0;
+	int round;
+
+	branch_event_init(&event, filter);
+	if (branch_event_try_open(&event, 0, -1))
+		return;
+	for (round = 0; round < ROUNDS; round++) {
+		added -= time_loop(loop);
+		ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0);
+		added += time_loop(loop);
+		ioctl(event.fd, PERF_EVENT_IOC_DISABLE, 0);
+		branch_event_drain(&event);
+	}
+	printf("cost %s %s %.0f\n", loop->name, branch_filter_name(filter), added / event.samples);
+	branch_event_close(&event);
+}
+
+int main(void)
+{
+	size_t i, j;
+
+	move_to_cpu(0);
+	for (i = 0; i < ARRAY_SIZE(loops); i++) {
+		for (j = 0; j < ARRAY_SIZE(filters); j++)
+			measure(&loops[i], filters[j]);
+	}
+	return 0;
+}

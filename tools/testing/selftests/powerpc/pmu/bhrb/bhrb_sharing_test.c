@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events share one buffer and one hardware filter for each CPU.
+ */
+#include <asm/perf_regs.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "bhrb.h"
+
+#define MMCRA_IFM(mmcra)	((mmcra) >> 30 & 3)
+
+static bool open_filter(struct branch_event *event, __u64 filter, int cpu)
+{
+	branch_event_init(event, filter);
+	return branch_event_open(event, 0, cpu);
+}
+
+static bool two_events(__u64 first, __u64 second)
+{
+	struct branch_event events[2];
+	bool good = open_filter(&events[0], first, -1);
+
+	good &= open_filter(&events[1], second, -1);
+	good = good && branch_events_exact(events, 2);
+	branch_event_close(&events[0]);
+	branch_event_close(&events[1]);
+	return good;
+}
+
+/* Each event is bound to a CPU, and both stay enabled as we move. */
+static void test_two_cpus(void)
+{
+	int cpus[2] = { move_to_cpu(0), move_to_cpu(1) }, i;
+	struct branch_event events[2];
+	bool good;
+
+	if (cpus[1] < 0) {
+		ksft_test_result_skip("two events on two CPUs: there is only one\n");
+		return;
+	}
+	good = open_filter(&events[0], BR(ANY_CALL), cpus[0]);
+	good &= open_filter(&events[1], BR(ANY_RETURN) | BR(TYPE_SAVE), cpus[1]);
+	for (i = 0; good && i < 4; i++) {
+		ioctl(events[!(i % 2)].fd, PERF_EVENT_IOC_ENABLE, 0);
+		move_to_cpu(i % 2);
+		branch_event_restart(&events[i % 2]);
+		good = branch_events_exact(&events[i % 2], 1);
+	}
+	branch_event_close(&events[0]);
+	branch_event_close(&events[1]);
+	move_to_cpu(0);
+	ksft_test_result(good, "two events on two CPUs\n");
+}
+
+/*
+ * One pass of the labelled program overfills the buffer, and has fewer than 16
+ * calls or conditional branches. To get that many, the hardware must filter.
+ */
+static bool hardware_filters(struct branch_event *event)
+{
+	branch_event_restart(event);
+	return branch_events_exact(event, 1) && event->deepest >= BHRB_DEPTH / 2;
+}
+
+static bool reaches_further_back(__u64 filter)
+{
+	struct branch_event event;
+	bool good = open_filter(&event, filter, -1) && hardware_filters(&event);
+
+	branch_event_close(&event);
+	return good;
+}
+
+static void run_labelled(void)
+{
+	labelled_loop(5000);
+}
+
+/* The first event stays on the PMU while the second comes and goes. */
+static bool filter_follows_the_events(void)
+{
+	struct branch_event calls, all;
+	bool good = open_filter(&calls, BR(ANY_CALL), -1);
+
+	good &= open_filter(&all, BR(ANY), -1);
+	if (good) {
+		ioctl(calls.fd, PERF_EVENT_IOC_ENABLE, 0);
+		good = branch_events_exact(&all, 1);
+		branch_event_drain(&calls);
+		good = good && hardware_filters(&calls);
+	}
+	branch_event_close(&calls);
+	branch_event_close(&all);
+	return good;
+}
+
+static bool opening_disturbs_nothing(void)
+{
+	struct branch_event running, idle;
+	bool good;
+
+	if (!open_filter(&running, BR(ANY), -1))
+		return false;
+	ioctl(running.fd, PERF_EVENT_IOC_ENABLE, 0);
+	good = open_filter(&idle, BR(ANY_CALL), -1);
+
+	/* This stops and starts the PMU, and adds no event. */
+	ioctl(running.fd, PERF_EVENT_IOC_PERIOD, &running.attr.sample_period);
+	good = good && branch_events_exact(&running, 1);
+	branch_event_close(&idle);
+	branch_event_close(&running);
+	return good;
+}
+
+/* Enable a branch event while pinned events hold all six counters. */
+static bool fail_to_add(__u64 filter)
+{
+	static const __u64 codes[] = { 0x1001e, 0x2001e, 0x3001e, 0x4001e, 0x500fa, 0x600f4 };
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_RAW, .pinned = 1,
+		.exclude_kernel = 1, .exclude_hv = 1,
+	};
+	int fds[ARRAY_SIZE(codes)];
+	struct branch_event event;
+	bool failed;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(codes); i++) {
+		attr.config = codes[i];
+		fds[i] = syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0);
+	}
+	failed = open_filter(&event, filter, -1);
+	if (failed) {
+		ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0);
+		run_labelled();
+		branch_event_drain(&event);
+		failed = !event.samples;
+	}
+	branch_event_close(&event);
+	for (i = 0; i < ARRAY_SIZE(codes); i++)
+		close(fds[i]);
+	return failed;
+}
+
+/* A user left behind has the driver go on setting a filter, which MMCRA shows. */
+static void test_failed_add(void)
+{
+	const char *name = "an event that gets no counter leaves no filter behind";
+	struct {
+		struct perf_event_header header;
+		__u64 abi, mmcra;
+	} *sample;
+	struct branch_event plain;
+	bool good;
+
+	if (!(getauxval(AT_HWCAP2) & PPC_FEATURE2_ARCH_3_00)) {
+		ksft_test_result_skip("%s: POWER8 cannot sample MMCRA\n", name);
+		return;
+	}
+
+	branch_event_init(&plain, 0);
+	plain.attr.sample_type = PERF_SAMPLE_REGS_INTR;
+	plain.attr.sample_regs_intr = 1ULL << PERF_REG_POWERPC_MMCRA;
+
+	good = fail_to_add(BR(ANY_CALL)) && branch_event_open(&plain, 0, -1);
+	if (good) {
+		ioctl(plain.fd, PERF_EVENT_IOC_ENABLE, 0);
+		run_labelled();
+		ioctl(plain.fd, PERF_EVENT_IOC_DISABLE, 0);
+		sample = (void *)plain.ring + getpagesize();
+		good = sample->header.type == PERF_RECORD_SAMPLE && !MMCRA_IFM(sample->mmcra);
+	}
+	branch_event_close(&plain);
+	ksft_test_result(good, "%s\n", name);
+}
+
+static void check_untyped(struct branch_event *event, const struct perf_branch_entry *entry)
+{
+	if (entry->type)
+		branch_event_complain(event, entry, "another event's type");
+}
+
+static bool fields_do_not_carry_over(void)
+{
+	struct branch_event events[2];
+	bool good = open_filter(&events[0], BR(ANY) | BR(TYPE_SAVE) | BR(PRIV_SAVE), -1);
+
+	good &= open_filter(&events[1], BR(ANY), -1);
+	events[1].inspect = check_untyped;
+	good = good && branch_events_exact(events, 2);
+	branch_event_close(&events[0]);
+	branch_event_close(&events[1]);
+	return good;
+}
+
+int main(void)
+{
+	bhrb_tests_begin(9);
+
+	ksft_test_result(two_events(BR(ANY), BR(ANY_CALL)) && two_events(BR(ANY_CALL), BR(ANY)),
+			 "any and any_call on one CPU, in either order\n");
+	ksft_test_result(two_events(BR(COND) | BR(TYPE_SAVE), BR(IND_CALL)),
+			 "cond and ind_call on one CPU\n");
+	ksft_test_result(two_events(BR(CALL), BR(IND_CALL)), "call and ind_call on one CPU\n");
+	test_two_cpus();
+	ksft_test_result(fields_do_not_carry_over(), "one event's types do not reach another\n");
+	ksft_test_result(reaches_further_back(BR(ANY_CALL)) &&
+			 (!is_isa_3_1() || reaches_further_back(BR(COND))),
+			 "the hardware filter deepens the stack\n");
+	ksft_test_result(filter_follows_the_events(),
+			 "the hardware filter widens and narrows as events come and go\n");
+	ksft_test_result(opening_disturbs_nothing(), "opening an event disturbs no other\n");
+	test_failed_add();
+	ksft_finished();
+}
