@@ -125,7 +125,6 @@ int main(void)
 			 "an unprivileged user sees no kernel address\n");
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *counts = cases[i].count_kernel ? "both modes" : "user mode";
 		bool good;
 
 		if (!may_profile_kernel()) {
@@ -134,7 +133,8 @@ int main(void)
 		}
 		good = levels_hold(cases[i].filter, cases[i].count_kernel);
 		ksft_test_result(good, "levels of %s, counting %s\n",
-				 branch_filter_name(cases[i].filter), counts);
+				 branch_filter_name(cases[i].filter),
+				 cases[i].count_kernel ? "both modes" : "user mode");
 	}
 	ksft_finished();
 }

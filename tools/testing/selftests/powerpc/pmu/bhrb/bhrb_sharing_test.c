@@ -2,12 +2,12 @@
 /*
  * Events share one buffer and one hardware filter for each CPU.
  */
-#include <asm/perf_regs.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../../../../arch/powerpc/include/uapi/asm/perf_regs.h"
 #include "bhrb.h"
 
 #define MMCRA_IFM(mmcra)	((mmcra) >> 30 & 3)

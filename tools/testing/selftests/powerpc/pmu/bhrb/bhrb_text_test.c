@@ -120,7 +120,7 @@ static bool exiting_task(void)
 	return true;
 }
 
-#ifdef __powerpc64__
+#ifdef __LP64__
 extern const char other_endian_start[];
 
 static void check_other_endian(struct branch_event *event, const struct perf_branch_entry *entry)
@@ -164,7 +164,7 @@ int main(void)
 
 	ksft_test_result(unmapped_text(), "unmapped text is unknown\n");
 	ksft_test_result(exiting_task(), "a task exits while sampled\n");
-#ifdef __powerpc64__
+#ifdef __LP64__
 	ksft_test_result(other_byte_order(), "a task in the other byte order\n");
 #endif
 	ksft_finished();
