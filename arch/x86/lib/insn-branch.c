@@ -3,6 +3,7 @@
  * What an x86 instruction does to the flow of control.
  */
 #include <linux/kernel.h>
+#include <linux/unaligned.h>
 
 /* By path, because perf also builds this where <asm/...> is another architecture's. */
 #include "../include/asm/insn.h"
@@ -10,6 +11,8 @@
 
 #define PREFIX_REPNE	0xf2
 #define PREFIX_REP	0xf3
+
+#define PLAIN_MAX_LEN	6
 
 static u64 relative_target(const struct insn *insn, u64 addr)
 {
@@ -135,24 +138,11 @@ static u8 classify_map1(struct insn *insn, u8 opcode, u64 addr, struct branch_de
 	}
 }
 
-/**
- * x86_branch_classify - describe an instruction
- * @code: its bytes
- * @size: how many of them can be read
- * @addr: the address at which it runs
- * @is_64bit: whether it is 64-bit code, or else 32-bit
- * @desc: the result. Its length is set for non-branches too. It is all zeroes,
- *	BRANCH_KIND_UNKNOWN, if the instruction is cut short or cannot be decoded.
- *
- * Context: Any, NMI included. Reads nothing but @code.
- */
-void x86_branch_classify(const u8 *code, unsigned int size, u64 addr, bool is_64bit,
+static void classify_any(const u8 *code, unsigned int size, u64 addr, bool is_64bit,
 			 struct branch_desc *desc)
 {
 	struct insn insn;
 	u8 opcode;
-
-	*desc = (struct branch_desc){};
 
 	insn_init(&insn, code, size < MAX_INSN_SIZE ? size : MAX_INSN_SIZE, is_64bit);
 	if (insn_get_length(&insn))
@@ -171,4 +161,64 @@ void x86_branch_classify(const u8 *code, unsigned int size, u64 addr, bool is_64
 
 	if (desc->kind != BRANCH_KIND_UNKNOWN)
 		desc->len = insn.length;
+}
+
+/*
+ * Nearly every recorded branch is a near return or a relative branch with no
+ * prefix. Those need no decoder, which is most of the cost of filtering a stack.
+ */
+static bool classify_plain(const u8 *code, u64 addr, bool is_64bit, struct branch_desc *desc)
+{
+	u8 kind = BRANCH_KIND_JUMP;
+	s32 displacement;
+	u8 len;
+
+	if (code[0] == 0xc3) {
+		desc->kind = BRANCH_KIND_RETURN;
+		desc->len = 1;
+		return true;
+	}
+
+	if ((code[0] & 0xf0) == 0x70 || code[0] == 0xeb) {
+		desc->conditional = code[0] != 0xeb;
+		displacement = (s8)code[1];
+		len = 2;
+	} else if (code[0] == 0xe8 || code[0] == 0xe9) {
+		if (code[0] == 0xe8)
+			kind = BRANCH_KIND_CALL;
+		displacement = get_unaligned_le32(code + 1);
+		len = 5;
+	} else if (code[0] == 0x0f && (code[1] & 0xf0) == 0x80) {
+		desc->conditional = true;
+		displacement = get_unaligned_le32(code + 2);
+		len = PLAIN_MAX_LEN;
+	} else {
+		return false;
+	}
+
+	addr += len + (s64)displacement;
+	desc->target = is_64bit ? addr : (u32)addr;
+	desc->kind = kind;
+	desc->len = len;
+	return true;
+}
+
+/**
+ * x86_branch_classify - describe an instruction
+ * @code: its bytes
+ * @size: how many of them can be read
+ * @addr: the address at which it runs
+ * @is_64bit: whether it is 64-bit code, or else 32-bit
+ * @desc: the result. Its length is set for non-branches too. It is all zeroes,
+ *	BRANCH_KIND_UNKNOWN, if the instruction is cut short or cannot be decoded.
+ *
+ * Context: Any, NMI included. Reads nothing but @code.
+ */
+void x86_branch_classify(const u8 *code, unsigned int size, u64 addr, bool is_64bit,
+			 struct branch_desc *desc)
+{
+	*desc = (struct branch_desc){};
+
+	if (size < PLAIN_MAX_LEN || !classify_plain(code, addr, is_64bit, desc))
+		classify_any(code, size, addr, is_64bit, desc);
 }
