@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Sourced by the tests of annotate on branch stacks, in place of brstack.sh.
+
+# shellcheck source=brstack.sh
+. "$(dirname "${BASH_SOURCE[0]}")/brstack.sh"
+
+export OBJDUMP=x86_64-linux-gnu-objdump
+require "the model program" python3 readelf "$OBJDUMP"
+
+# Show every instruction's address, and none of the user's settings.
+export PERF_CONFIG=$PWD/config
+printf '[annotate]\n\tuse_offset = false\n[buildid]\n\tdir = %s/debug\n' "$PWD" >config
+
+# build_model NAME [LD_OPTION...]: for the machine of $OBJDUMP; NAME.labels keeps the labels
+build_model() {
+	local tools=${OBJDUMP%objdump} flags=()
+
+	[[ $tools != powerpc* ]] || flags=(--defsym POWER=1)
+	"${tools}as" "${flags[@]}" -o model.o "$brstack_lib/annotate_model.S" &&
+		"${tools}ld" -e driver "${@:2}" -o "$1.labels" model.o &&
+		"${tools}objcopy" -w -N 'L_*' "$1.labels" "$1" && return
+	fail "building $1"
+	exit 1
+}
+
+# record_model <SCRIPT: as synthesize, with load() and history() too
+record_model() {
+	synthesize "$@" < <(echo 'from annotate_model import load, history'; cat)
+}
+
+# counted FIGURE PERF_DATA PROGRAM FUNCTION: see annotate_model.py
+counted() {
+	python3 "$brstack_lib/annotate_model.py" "$@"
+}
+
+# marks <STDIO_OUTPUT: each address with its +N%, -N% and (p:N%)
+marks() {
+	sed -nE 's/^[ 0-9.]+: +([0-9a-f]+):.*\t#(( [-+][0-9.]+%| \(p:[0-9.]+%\))+).*/\1\2/p'
+}
+
+# hits <STDIO2_OUTPUT: each address with its first column
+hits() {
+	sed -nE 's/^ {0,6}([0-9]+) .* ([0-9a-f]+): .*/\2 \1/p'
+}
+
+# blocks <TOTAL_CYCLES_OUTPUT: the start, end and cycles of each row, sorted
+blocks() {
+	sed -nE 's/^ *[0-9.]+% +([^ ]+) .*\[ *(work\+)?([^ ]+) -> +(work\+)?([^ ]+)\].*/\3 \5 \1/p' |
+		sort
+}

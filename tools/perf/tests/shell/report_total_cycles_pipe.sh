@@ -1,0 +1,22 @@
+#!/bin/bash
+# Branch stacks: report --total-cycles reads a pipe
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/annotate_model.sh
+. "$(dirname "$0")/lib/annotate_model.sh"
+
+build_model prog
+record_model <<'EOF'
+rec = Recording(arch="x86_64")
+rec.trace(history(load(rec, "prog"), rounds=40, cycles=True))
+rec.write("perf.data")
+rec.write("pipe.data", pipe=True)
+EOF
+
+for option in "" -b; do
+	check_equal "report --total-cycles${option:+ $option} lists the blocks of piped input" \
+		"$(counted blocks perf.data prog work | sort)" \
+		"$(perf report -i - --stdio --total-cycles $option < <(cat pipe.data) | blocks)"
+done
+
+finish
