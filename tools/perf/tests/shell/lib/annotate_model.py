@@ -132,11 +132,11 @@ class Count:
             if entry.source in self.code:
                 cycles["?", entry.source] += entry.cycles
         for start, end in self.runs:
-            cycles[f"{start - first:x}", end.source] += end.cycles
+            cycles[start - first, end.source] += end.cycles
             cycles["?", end.source] -= end.cycles
         for (start, end), total in cycles.items():
             if total:
-                print(f"{start} {end - first:x} {total}")
+                print(f"{start} {end - first} {total}")
 
 
 if __name__ == "__main__":
