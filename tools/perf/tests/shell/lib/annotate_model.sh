@@ -27,7 +27,8 @@ build_model() {
 
 # record_model <SCRIPT: as synthesize, with load() and history() too
 record_model() {
-	synthesize "$@" < <(echo 'from annotate_model import load, history'; cat)
+	# shellcheck disable=SC2119 # The script takes no arguments.
+	synthesize < <(echo 'from annotate_model import load, history'; cat)
 }
 
 # counted FIGURE PERF_DATA PROGRAM FUNCTION: see annotate_model.py
