@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# perf.sh TARGET: build our perf for that guest, and print it as a cpio archive.
+
+# shellcheck source=scripts/guest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+select_target "$1"
+name=perf-$1
+root=$GUEST/root-$1
+cross=(ARCH="$ARCH" CROSS_COMPILE="$CROSS" NO_LIBTRACEEVENT=1 NO_JEVENTS=1)
+
+case $1 in
+x86_64)
+	name=perf
+	make --no-print-directory all
+	;;
+powerpc)
+	scripts/build-perf.sh "$name" "$TREE" "${cross[@]}" \
+		EXTRA_CFLAGS="-isystem $root/include" LDFLAGS="-L$root/lib -Wl,-rpath-link,$root/lib"
+	;;
+powerpc-be)
+	scripts/build-perf.sh "$name" "$TREE" "${cross[@]}" NO_LIBELF=1 LDFLAGS=-static
+	;;
+esac >&2
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+umask 022
+# "perf test" looks for the shell tests beside the program.
+mkdir -p "$stage"/usr/bin/tests
+ln -s "$BUILD/$name" "$stage/usr/bin/perf"
+ln -s "$TREE/tools/perf/tests/shell" "$stage/usr/bin/tests/shell"
+if [ "$name" = perf ]; then
+	for library in $(ldd "$BUILD/perf" | grep -o '/[^ ]*'); do
+		mkdir -p "$stage${library%/*}"
+		ln -s "$library" "$stage$library"
+	done
+fi
+cd "$stage"
+find -L . -mindepth 1 | cpio --quiet -o -L -H newc -R 0:0

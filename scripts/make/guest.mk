@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The patched kernel, booted under QEMU.
+
+.PHONY: guest guest-kunit test-guest
+
+GUEST_VARIABLES := CPU DIR CMD SMP STOCK DEBUG ENDIAN APPEND PERF TIMEOUT QEMU_FLAGS CONSOLE
+
+# Values go from the command line to the script as typed. Exporting them under
+# their own names would have make expand the $(...) in a shell command.
+ifneq ($(filter guest guest-kunit,$(MAKECMDGOALS)),)
+guest_given := $(foreach v,$(GUEST_VARIABLES),$(if $(filter command,$(origin $v)),$v))
+guest_settings := $(foreach v,$(guest_given),$v="$$GUEST_$v")
+$(foreach v,$(guest_given) FILTER,$(eval export GUEST_$v := $$(value $v)))
+unexport $(guest_given)
+MAKEOVERRIDES :=
+endif
+
+guest: ## Run CMD='...' in a copy of DIR on the patched kernel; CPU=power8|9|10|x86_64
+	scripts/guest.sh $(guest_settings)
+
+guest-kunit: ## Run the KUnit suites that match FILTER on CPU
+	scripts/guest/kunit.sh "$$GUEST_FILTER" $(guest_settings)
+
+SUITES += guest
+test-guest:
+	scripts/guest/test-harness.sh
