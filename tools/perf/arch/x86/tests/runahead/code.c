@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Code that changes under the engine, and code that it must not run.
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../../util/runahead/cache.h"
+#include "debug.h"
+#include "scenario.h"
+#include "tests/tests.h"
+
+/* Versions differ only in where they jump, far enough in to share a hash bucket. */
+#define DISTANCE	33
+
+SNIPPET(jumper, ".fill 32, 1, 0x90; jmp 1f; 1: ret; ret; ret; ret");
+/* Call the jumper at r8 before and after making the one at rdi go further. */
+SNIPPET(patch_between_calls, "call *%r8; incb 33(%rdi); call *%r8; ret");
+/* Patch a jumper that follows at once. */
+SNIPPET(patch_own_block, "incb 1f + 33(%rip); 1:");
+
+#define SIZE(name)	((size_t)(name##_end - name))
+
+static int jumper_file(u8 distance)
+{
+	int fd = scenario__file(jumper, SIZE(jumper));
+
+	REQUIRE(pwrite(fd, &distance, 1, DISTANCE) == 1);
+	return fd;
+}
+
+static u8 *load(void *addr, int fd)
+{
+	return scenario__map(addr, PAGE, PROT_RX, MAP_PRIVATE | MAP_POPULATE, fd);
+}
+
+/* Twice, as the engine takes short cuts with pages that it has met. */
+static void call_twice(const u8 *code)
+{
+	EXPECT_RETURN(code, NULL);
+	EXPECT_RETURN(code, NULL);
+}
+
+static void rewritten_between_bursts(void)
+{
+	u8 *code = scenario__map(NULL, PAGE, PROT_RWX, MAP_PRIVATE, -1);
+	int fd = jumper_file(0), mem = open("/proc/self/mem", O_WRONLY);
+
+	memcpy(code, jumper, SIZE(jumper));
+	call_twice(code);
+	code[DISTANCE] = 1;
+	call_twice(code);
+
+	/* The file changes under its mapping. */
+	load(code, fd);
+	call_twice(code);
+	REQUIRE(pwrite(fd, "\2", 1, DISTANCE) == 1);
+	call_twice(code);
+
+	/* Hot patching, after which the mapping looks as it did. */
+	REQUIRE(!mprotect(code, PAGE, PROT_RW));
+	code[DISTANCE] = 3;
+	REQUIRE(!mprotect(code, PAGE, PROT_RX));
+	call_twice(code);
+
+	/* The patch is dropped, and a debugger makes another, if the kernel lets it. */
+	REQUIRE(!madvise(code, PAGE, MADV_DONTNEED) && READ_ONCE(code[DISTANCE]) == 2);
+	call_twice(code);
+	if (pwrite(mem, "\1", 1, (size_t)code + DISTANCE) == 1)
+		call_twice(code);
+}
+
+static int test__rewritten(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return scenario__run(rewritten_between_bursts);
+}
+
+SNIPPET(patch_in_place, "mov %rdi, %r8; jmp patch_between_calls");
+SNIPPET(patch_through_alias, "lea 4096(%rdi), %r8; jmp patch_between_calls");
+
+static void rewritten_within_a_burst(void)
+{
+	u8 *code = scenario__map(NULL, 2 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
+	int fd = jumper_file(0);
+
+	memcpy(code, jumper, SIZE(jumper));
+	EXPECT_RETURN(patch_in_place, code);
+
+	/* The jump has one byte in each page. */
+	memcpy(code + PAGE - DISTANCE, jumper, SIZE(jumper));
+	EXPECT_RETURN(patch_in_place, code + PAGE - DISTANCE);
+
+	memcpy(mempcpy(code, patch_own_block, SIZE(patch_own_block)), jumper, SIZE(jumper));
+	EXPECT_END(code, NULL, INSTRUCTION);
+
+	/* As a JIT does it: written at one address, and run at another. */
+	scenario__map(code, PAGE, PROT_RW, MAP_SHARED | MAP_POPULATE, fd);
+	scenario__map(code + PAGE, PAGE, PROT_RX, MAP_SHARED | MAP_POPULATE, fd);
+	EXPECT_RETURN(patch_through_alias, code);
+	EXPECT_RETURN(patch_through_alias, code);
+}
+
+static int test__self_modifying(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return scenario__run(rewritten_within_a_burst);
+}
+
+static void unloaded(void)
+{
+	int fd = jumper_file(0);
+	u8 *code = load(NULL, fd);
+
+	call_twice(code);
+	REQUIRE(!munmap(code, PAGE));
+	EXPECT_END(code, NULL, MEMORY);
+
+	load(code, jumper_file(1));
+	call_twice(code);
+	load(code, fd);
+	call_twice(code);
+
+	REQUIRE(!ftruncate(fd, 0));
+	EXPECT_END(code, NULL, MEMORY);
+
+	load(code, jumper_file(2));
+	call_twice(code);
+	REQUIRE(!mprotect(code, PAGE, PROT_NONE));
+	EXPECT_END(code, NULL, MEMORY);
+}
+
+static int test__unloaded(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return scenario__run(unloaded);
+}
+
+/* These are exit(1), which would end the test if the engine made the call. */
+SNIPPET(exit_syscall, "mov $60, %eax; mov $1, %edi; syscall; ret");
+SNIPPET(exit_int80, "mov $1, %eax; mov $1, %ebx; int $0x80; ret");
+SNIPPET(exit_sysenter, "mov $1, %eax; mov $1, %ebx; sysenter; ret");
+SNIPPET(divide_by_zero, "xor %ecx, %ecx; div %ecx; ret");
+SNIPPET(misaligned, "or $1, %rsp; movaps (%rsp), %xmm0; ret");
+SNIPPET(bad_mxcsr, "push $-1; ldmxcsr (%rsp); pop %rax; ret");
+SNIPPET(sse_exception, "push $0; ldmxcsr (%rsp); xorps %xmm0, %xmm0; divss %xmm0, %xmm0; ret");
+SNIPPET(x87_exception, "push $0; fldcw (%rsp); fldz; fdiv %st, %st; jmp 1f; 1: fwait; ret");
+SNIPPET(trap_flag, "push $0x100; popf; ret");
+SNIPPET(far_return, "push $0x23; push %rdi; lretq");
+SNIPPET(wild_stack, "mov %rdi, %rsp; push %rax; ret");
+SNIPPET(endless_fill, "mov %rsp, %rdi; mov $-1, %rcx; rep stosb; ret");
+SNIPPET(long_loop, "mov $100000, %ecx; 1: .fill 1000, 1, 0x90; dec %ecx; jnz 1b; ret");
+
+static void troublesome(void)
+{
+	EXPECT_END(exit_syscall, NULL, SYSCALL);
+	EXPECT_END(exit_int80, NULL, SYSCALL);
+	EXPECT_END(exit_sysenter, NULL, SYSCALL);
+	EXPECT_END(divide_by_zero, NULL, FAULT);
+	EXPECT_END(misaligned, NULL, FAULT);
+	EXPECT_END(bad_mxcsr, NULL, FAULT);
+	EXPECT_END(sse_exception, NULL, FAULT);
+	EXPECT_END(trap_flag, NULL, INSTRUCTION);
+	EXPECT_END(far_return, NULL, INSTRUCTION);
+	EXPECT_END(wild_stack, NULL, MEMORY);
+	EXPECT_END(wild_stack, (void *)-PAGE, MEMORY);
+	EXPECT_END(endless_fill, NULL, LIMIT);
+	EXPECT_END(long_loop, NULL, LIMIT);
+	EXPECT_END(x87_exception, NULL, FAULT);
+}
+
+static int test__troublesome(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	u16 x87_before, x87_after;
+	u32 sse_before, sse_after;
+	int result;
+
+	asm volatile("fnstcw %0; stmxcsr %1" : "=m" (x87_before), "=m" (sse_before));
+	result = scenario__run(troublesome);
+	asm volatile("fwait; fnstcw %0; stmxcsr %1" : "=m" (x87_after), "=m" (sse_after));
+	TEST_ASSERT_VAL("our floating point was changed",
+			x87_before == x87_after && sse_before == sse_after);
+	return result;
+}
+
+/* Each ends a block, so that few instructions fill the cache: mov $..., %eax; cld */
+static void endless_variety(void)
+{
+	u8 *code = scenario__map(NULL, 8 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
+
+	for (u32 value = 0; value < RA_CACHE_BLOCKS_SIZE / sizeof(struct ra_block);) {
+		u8 *at = code;
+
+		for (; at < code + 7 * PAGE; value++) {
+			*at++ = 0xb8;
+			at = mempcpy(at, &value, sizeof(value));
+			*at++ = 0xfc;
+		}
+		/* hlt */
+		*at = 0xf4;
+		EXPECT_END(code, NULL, INSTRUCTION);
+		call_twice(jumper);
+	}
+}
+
+static int test__full_cache(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return scenario__run(endless_variety);
+}
+
+static struct test_case cases[] = {
+	TEST_CASE("Run-ahead: code rewritten between bursts", rewritten),
+	TEST_CASE("Run-ahead: code rewritten within a burst", self_modifying),
+	TEST_CASE("Run-ahead: unloaded code", unloaded),
+	TEST_CASE("Run-ahead: system calls, faults and endless loops", troublesome),
+	TEST_CASE("Run-ahead: more code than the cache holds", full_cache),
+	{ .name = NULL }
+};
+
+struct test_suite suite__runahead_code = {
+	.desc = "Branch stacks: run-ahead on awkward code",
+	.test_cases = cases,
+};

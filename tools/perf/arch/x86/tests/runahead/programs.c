@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stop real programs at random, and step them through what the engine predicts.
+ */
+#include <fcntl.h>
+#include <paths.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "debug.h"
+#include "stepper.h"
+#include "tests/tests.h"
+
+#define BRANCHES	35000
+#define DEPTH		32
+/* Stops are cheap, unlike steps: this many more for each that is checked. */
+#define EXTRA_STOPS	15
+#define START_NSECS	200000000
+
+static const char * const sqlite[] = {
+	"sqlite3", ":memory:",
+	"create table t(k primary key, x, s);"
+	"with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)"
+	"  insert into t select i * 7919 % 5003, i / 7.0, printf('%.9g', i * 1.1) from n;"
+	"select sum(sqrt(a.x) * b.x), max(a.s || b.s), avg(cast(c.s as real))"
+	"  from t a, t b, t d join t c on c.k = (a.k + b.k + d.k) % 5003 where c.s like '%1%';",
+	NULL
+};
+
+static const char * const python[] = {
+	"python3", "-I", "-c",
+	"import json, math, re\n"
+	"while True:\n"
+	"  d = {str(i): [math.sin(i) * math.exp(i / 99), 'ab' * i] for i in range(200)}\n"
+	"  s = json.dumps(d)\n"
+	"  sorted(json.loads(s).values()), re.findall(r'\\d+\\.\\d', s[:2000]), 3 ** 999 // 7\n"
+	"  sum(x ** 1.5 / math.hypot(x, 2) for x in range(500)), s.upper().encode().count(b'A')\n",
+	NULL
+};
+
+/* The driver would run the compiler as a process of its own. */
+static const char * const compiler[] = {
+	"sh", "-c",
+	"cc1=$(gcc -print-prog-name=cc1) && exec $cc1 -quiet -O3 -o - - <<EOF\n"
+	"#define F(n) double f##n(double *a, int *b, int m) { double s = n / 3.0; "
+	"for (int i = 0; i < m; i++) switch (b[i] % 5) { case 0: s += a[i] * 1.1; break; "
+	"case 1: for (int j = 0; j < 9; j++) b[j] ^= b[i] >> j; default: s /= b[i]; } return s; }\n"
+	"#define G(n) F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7)\n"
+	"#define H(n) G(n##0) G(n##1) G(n##2) G(n##3) G(n##4) G(n##5) G(n##6) G(n##7)\n"
+	"#define I(n) H(n##0) H(n##1) H(n##2) H(n##3) H(n##4) H(n##5) H(n##6) H(n##7)\n"
+	"I(1) I(2) I(3) I(4) I(5) I(6) I(7) I(8)\n"
+	"EOF\n",
+	NULL
+};
+
+static void execute(const void *arg)
+{
+	char * const *argv = arg;
+
+	/*
+	 * Lazy binding saves registers with XSAVEC, which is free to leave out those
+	 * that are zero: the dead bytes that it leaves on the stack are not predictable.
+	 */
+	setenv("LD_BIND_NOW", "1", 1);
+	setenv("PATH", _PATH_DEFPATH, 1);
+	dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+	execvp(argv[0], argv);
+}
+
+static int compare(struct stepper *s)
+{
+	unsigned int checked = 0, bursts = 0, ends[RUNAHEAD_END_MAX] = {};
+
+	while (checked < BRANCHES) {
+		TEST_ASSERT_VAL("the program ended", stepper__run(s, 100 + lrand48() % 200));
+		/* A timer that excludes the kernel does not stop at system calls. */
+		if ((s64)s->regs.orig_rax >= 0)
+			continue;
+
+		if (bursts++ % (EXTRA_STOPS + 1)) {
+			stepper__predict(s, DEPTH);
+		} else {
+			TEST_ASSERT_VAL("mismatch", stepper__check(s, STEPPER_MAX_BRANCHES / 2));
+			checked += s->branches;
+		}
+		ends[s->branches >= DEPTH ? RUNAHEAD_RUNNING : s->end]++;
+	}
+
+	pr_debug("%u branches agree; of %u bursts:\n", checked, bursts);
+	for (int i = 0; i < RUNAHEAD_END_MAX; i++) {
+		if (ends[i])
+			pr_debug("%8u %s\n", ends[i], i ? runahead__end_name(i) : "full");
+	}
+	TEST_ASSERT_VAL("too few full bursts", ends[RUNAHEAD_RUNNING] >= 0.99 * bursts);
+	return TEST_OK;
+}
+
+/* Let it load. The shell's child and its exec stop it too. */
+static bool start_up(struct stepper *s)
+{
+	struct timespec used = {};
+	clockid_t clock;
+
+	if (clock_getcpuclockid(s->pid, &clock))
+		return false;
+	while (s->pid && !used.tv_sec && used.tv_nsec < START_NSECS) {
+		stepper__run(s, 1000);
+		clock_gettime(clock, &used);
+	}
+	return s->pid;
+}
+
+static int check_program(const char * const *argv)
+{
+	struct stepper s;
+	int result = TEST_SKIP;
+
+	if (stepper__init(&s, execute, argv) && start_up(&s))
+		result = compare(&s);
+	stepper__exit(&s);
+	return result;
+}
+
+static int test__sqlite(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return check_program(sqlite);
+}
+
+static int test__python(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return check_program(python);
+}
+
+static int test__compiler(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return check_program(compiler);
+}
+
+static struct test_case cases[] = {
+	TEST_CASE_REASON("Run-ahead: sqlite3", sqlite,
+			 "no sqlite3, or no ptrace"),
+	TEST_CASE_REASON("Run-ahead: python3", python,
+			 "no python3, or no ptrace"),
+	TEST_CASE_REASON("Run-ahead: a compiler", compiler,
+			 "no gcc, or no ptrace"),
+	{ .name = NULL }
+};
+
+struct test_suite suite__runahead_programs = {
+	.desc = "Branch stacks: run-ahead against single-stepping",
+	.test_cases = cases,
+};

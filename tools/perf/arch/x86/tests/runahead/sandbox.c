@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Read what the translator writes, and check that it cannot leave its sandbox.
+ * The rules are stated here afresh, about the output, where the allowlist's are
+ * about the input.
+ */
+#include <linux/kernel.h>
+#include <string.h>
+
+#include "../../util/runahead/xstate.h"
+#include "debug.h"
+#include "encodings.h"
+#include "tests/tests.h"
+
+#define RANDOM_BLOCKS	40000
+#define STUBS_SIZE	4096
+
+/* Harmful or unpredictable, in ways that operands need not show. By the start of the name. */
+static const char * const forbidden[] = {
+	"bnd", "clac", "clf", "cli", "clr", "clw", "clz", "cpuid", "enc", "enq", "enter", "fnsave",
+	"frstor", "fxr", "fxs", "getsec", "hlt", "hreset", "ins", "int", "inv", "iret", "ldtile",
+	"llwp", "lwp", "maskmov", "mcommit", "monitor", "movdir", "mwait", "out", "pconfig",
+	"pop", "ptwrite", "push", "rd", "senduipi", "stac", "std", "sti", "swapgs", "sys", "tile",
+	"tpause", "ui", "umonitor", "umwait", "vgather", "vmaskmovdqu", "vmcall", "vmfunc",
+	"vmmcall", "vpgather", "vpscatter", "vscatter", "wr", "xabort", "xbegin", "xend",
+	"xlat", "xrstor", "xsave", "xsetbv",
+};
+
+static u8 code[STUBS_SIZE + RA_MAX_BLOCK_CODE];
+
+/* For each real register, how many bytes of the copy's memory it may read and write. */
+struct rights {
+	u8	read;
+	u8	write;
+};
+
+static bool is_forbidden(ZydisMnemonic mnemonic)
+{
+	if (mnemonic == ZYDIS_MNEMONIC_INSERTPS || mnemonic == ZYDIS_MNEMONIC_POPCNT)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(forbidden); i++) {
+		if (!strncmp(ZydisMnemonicGetString(mnemonic), forbidden[i], strlen(forbidden[i])))
+			return true;
+	}
+	return false;
+}
+
+static int register_number(ZydisRegister reg)
+{
+	reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+	return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(reg) : -1;
+}
+
+/* The registers of the copy, and nothing that the engine itself relies on. */
+static bool is_in_registers(s64 offset, size_t size)
+{
+	return (offset >= 0 && offset + size <= offsetof(struct ra_cpu, other_flags)) ||
+	       (offset >= (s64)offsetof(struct ra_cpu, mask) &&
+		offset + size <= offsetof(struct ra_cpu, fx));
+}
+
+static bool memory_is_safe(const struct ra_insn *insn, const ZydisDecodedOperand *operand,
+			   const struct rights *rights)
+{
+	const ZydisDecodedOperandMem *mem = &operand->mem;
+	int base = register_number(mem->base);
+	size_t size = operand->size / 8;
+
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_LEA)
+		return true;
+	if (base < 0 || mem->index != ZYDIS_REGISTER_NONE || insn->info.address_width != 64 ||
+	    mem->segment == ZYDIS_REGISTER_FS || mem->segment == ZYDIS_REGISTER_GS || !size)
+		return false;
+	if (insn->info.mnemonic >= ZYDIS_MNEMONIC_BT && insn->info.mnemonic <= ZYDIS_MNEMONIC_BTS &&
+	    insn->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return false;
+	if (base == RA_RSP)
+		return is_in_registers(mem->disp.value - sizeof(u64), size);
+	return !mem->disp.value && size <= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ?
+					    rights[base].write : rights[base].read);
+}
+
+static bool register_is_safe(ZydisRegister reg, bool written)
+{
+	int class = ZydisRegisterGetClass(reg);
+
+	if (register_number(reg) == RA_RSP)
+		return false;
+	return class != ZYDIS_REGCLASS_SEGMENT && class != ZYDIS_REGCLASS_CONTROL &&
+	       class != ZYDIS_REGCLASS_DEBUG && class != ZYDIS_REGCLASS_TABLE &&
+	       class != ZYDIS_REGCLASS_TMM && reg != ZYDIS_REGISTER_PKRU &&
+	       (class != ZYDIS_REGCLASS_IP || !written);
+}
+
+static bool insn_is_safe(const struct ra_insn *insn, struct rights *rights)
+{
+	const ZydisDecodedOperand *operands = insn->operands, *operand;
+	const ZydisDecodedOperand *end = operands + insn->info.operand_count;
+	struct rights copied = {};
+
+	if (is_forbidden(insn->info.mnemonic))
+		return false;
+	for (operand = operands; operand < end; operand++) {
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !memory_is_safe(insn, operand, rights))
+			return false;
+	}
+
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_LEA && insn->info.operand_width == 64 &&
+	    operands[1].mem.base == ZYDIS_REGISTER_RSI && !operands[1].mem.disp.value &&
+	    operands[1].mem.index == ZYDIS_REGISTER_NONE)
+		copied = rights[RA_RSI];
+
+	for (operand = operands; operand < end; operand++) {
+		bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+
+		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+			continue;
+		if (!register_is_safe(operand->reg.value, written))
+			return false;
+		if (written && register_number(operand->reg.value) >= 0)
+			rights[register_number(operand->reg.value)] = copied;
+	}
+	return true;
+}
+
+/* A call must be to a stub, which leaves a checked pointer in rsi. */
+static bool call_is_safe(size_t target, struct rights *rights)
+{
+	static const u8 sizes[] = { 8, RA_ACCESS_SIZES };
+	size_t stub = target / RA_STUB_SIZE;
+	bool write = stub < RA_STUB_ACCESS ? stub == RA_STUB_PUSH : stub % 2;
+
+	if (target % RA_STUB_SIZE || stub / 2 >= ARRAY_SIZE(sizes))
+		return false;
+	memset(rights, 0, 16 * sizeof(*rights));
+	rights[RA_RSI] = (struct rights) { sizes[stub / 2], write ? sizes[stub / 2] : 0 };
+	return true;
+}
+
+static bool code_is_safe(size_t at, size_t end)
+{
+	struct rights rights[16] = {};
+	size_t skip_to = 0;
+
+	while (at < end - 1) {
+		struct ra_insn insn;
+
+		if (!ZYAN_SUCCESS(ra_insn__decode(&insn, code + at, end - 1 - at)))
+			return false;
+		at += insn.info.length;
+		if (skip_to && skip_to != at)
+			return false;
+		skip_to = 0;
+
+		if (insn.bytes[0] == 0xe8) {
+			if (!call_is_safe(at + insn.operands[0].imm.value.s, rights))
+				return false;
+		} else if (insn.info.meta.category == ZYDIS_CATEGORY_COND_BR) {
+			/* The only jump is over the next instruction. */
+			skip_to = at + insn.operands[0].imm.value.s;
+			memset(rights, 0, sizeof(rights));
+		} else if (!insn_is_safe(&insn, rights)) {
+			return false;
+		}
+	}
+	return !skip_to && code[at] == 0xc3;
+}
+
+static bool translates_safely(const u8 *bytes, size_t size)
+{
+	static union {
+		struct ra_block	block;
+		u8		room[sizeof(struct ra_block) + RA_MAX_BLOCK_SIZE];
+	} u;
+	size_t length = ra_block__translate(&u.block, bytes, size, code + STUBS_SIZE, code);
+
+	if (length && length <= (size_t)u.block.nr_insns * RA_MAX_INSN_CODE &&
+	    code_is_safe(STUBS_SIZE, STUBS_SIZE + length))
+		return true;
+
+	pr_debug("unsafe translation of");
+	for (size_t i = 0; i < size; i++)
+		pr_debug(" %02x", bytes[i]);
+	pr_debug("\n");
+	return false;
+}
+
+static bool met[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+static ZydisDecoder other_decoders[2];
+
+/* What only decodes in another mode can never be in a 64-bit program. */
+static void meet_in_other_modes(const struct encoding *encoding)
+{
+	ZydisDecodedInstruction info;
+
+	for (size_t i = 0; i < ARRAY_SIZE(other_decoders); i++) {
+		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&other_decoders[i], NULL, encoding->bytes,
+							       sizeof(encoding->bytes), &info)))
+			met[info.mnemonic] = true;
+	}
+}
+
+static int count_unmet_mnemonics(void)
+{
+	int unmet = 0;
+
+	ZydisDecoderInit(&other_decoders[0], ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+	ZydisDecoderInit(&other_decoders[1], ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderEnableMode(&other_decoders[1], ZYDIS_DECODER_MODE_KNC, ZYAN_TRUE);
+	ZydisDecoderEnableMode(&other_decoders[1], ZYDIS_DECODER_MODE_WBNOINVD, ZYAN_TRUE);
+	encodings__walk(meet_in_other_modes);
+
+	for (int mnemonic = ZYDIS_MNEMONIC_INVALID + 1; mnemonic <= ZYDIS_MNEMONIC_MAX_VALUE;
+	     mnemonic++) {
+		if (!met[mnemonic]) {
+			pr_debug("never met %s\n", ZydisMnemonicGetString(mnemonic));
+			unmet++;
+		}
+	}
+	return unmet;
+}
+
+static int test__every_instruction(struct test_suite *test __maybe_unused,
+				   int subtest __maybe_unused)
+{
+	const struct encoding *forms;
+	size_t nr = encodings__forms(&forms), refused = 0;
+
+	ra_xstate__probe();
+	for (size_t i = 0; i < nr; i++) {
+		struct ra_insn insn;
+		struct ra_op op;
+
+		ra_insn__decode(&insn, forms[i].bytes, sizeof(forms[i].bytes));
+		TEST_ASSERT_VAL("unsafe", translates_safely(insn.bytes, insn.info.length));
+		met[insn.info.mnemonic] = true;
+		refused += ra_insn__treatment(&insn, &op) == RA_REFUSE;
+	}
+	pr_debug("%zu forms, of which %zu are refused\n", nr, refused);
+	TEST_ASSERT_VAL("the walk misses instructions", !count_unmet_mnemonics());
+	return TEST_OK;
+}
+
+static int test__random_blocks(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	ra_xstate__probe();
+	for (int i = 0; i < RANDOM_BLOCKS; i++) {
+		u8 bytes[4 * RA_MAX_INSN_SIZE];
+		size_t size = 0;
+
+		while (size + sizeof(struct encoding) <= sizeof(bytes)) {
+			struct ra_insn insn;
+
+			encodings__random((struct encoding *)(bytes + size));
+			if (ZYAN_SUCCESS(ra_insn__decode(&insn, bytes + size, RA_MAX_INSN_SIZE)))
+				size += insn.info.length;
+		}
+		TEST_ASSERT_VAL("unsafe", translates_safely(bytes, size));
+	}
+	return TEST_OK;
+}
+
+static struct test_case cases[] = {
+	TEST_CASE("Run-ahead: every instruction is refused or confined", every_instruction),
+	TEST_CASE("Run-ahead: random blocks are confined", random_blocks),
+	{ .name = NULL }
+};
+
+struct test_suite suite__runahead_sandbox = {
+	.desc = "Branch stacks: run-ahead sandbox",
+	.test_cases = cases,
+};

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include "../../util/runahead/mappings.h"
+#include "debug.h"
+#include "scenario.h"
+#include "stepper.h"
+#include "tests/tests.h"
+
+/* A read that waits on the child can only be killed. */
+#define PATIENCE_SECONDS	120
+
+extern const u8 __start_runahead_snippets[], __stop_runahead_snippets[];
+
+/* The request is in registers: rax the code or NULL, rdx the verdict, rcx the line. */
+noinline void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line)
+{
+	/* Use the stack first, to make it present. The three instructions share a page. */
+	asm volatile("sub $128, %%rsp; push %%rax; pop %%rax\n"
+		     "lea 1f(%%rip), %%rsi\n"
+		     ".balign 16; int3; call *%%rax\n"
+		     "1: int3; add $128, %%rsp"
+		     : : "a" (code), "D" (arg), "d" (end), "c" (line) : "rsi", "cc", "memory");
+}
+
+void scenario__finish(int result, int line)
+{
+	scenario__burst(NULL, NULL, result, line);
+}
+
+void *scenario__map(void *addr, size_t size, int prot, int flags, int fd)
+{
+	flags |= (addr ? MAP_FIXED : 0) | (fd < 0 ? MAP_ANONYMOUS : 0);
+	addr = mmap(addr, size, prot, flags, fd, 0);
+	REQUIRE(addr != MAP_FAILED);
+	return addr;
+}
+
+int scenario__file(const void *data, size_t size)
+{
+	FILE *file = tmpfile();
+
+	REQUIRE(file && write(fileno(file), data, size) == (ssize_t)size);
+	REQUIRE(!ftruncate(fileno(file), PAGE));
+	return fileno(file);
+}
+
+static void child(const void *arg)
+{
+	void (*scenario)(void) = arg;
+
+	/* A forked child has none of its code mapped until it uses it. */
+	for (const u8 *at = __start_runahead_snippets; at < __stop_runahead_snippets; at++)
+		READ_ONCE(*at);
+	scenario();
+	scenario__finish(TEST_OK, 0);
+}
+
+static bool serve_burst(struct stepper *s)
+{
+	struct user_regs_struct request = s->regs;
+	enum runahead_end expected = request.rdx;
+	bool returned;
+
+	if (!stepper__check(s, STEPPER_MAX_BRANCHES))
+		return false;
+	returned = s->regs.rip == request.rsi;
+	if (expected == RUNAHEAD_RUNNING ? !returned : returned || s->end != expected) {
+		pr_debug("after %u branches: %s\n", s->branches,
+			 returned ? "returned" : runahead__end_name(s->end));
+		return false;
+	}
+
+	request.rip = request.rsi + 1;
+	return !ptrace(PTRACE_SETREGS, s->pid, NULL, &request) &&
+	       stepper__resume(s, PTRACE_CONT) == SIGTRAP;
+}
+
+static int serve(struct stepper *s)
+{
+	while (s->regs.rax) {
+		int line = s->regs.rcx;
+
+		if (!serve_burst(s)) {
+			pr_debug("the burst of line %d went wrong\n", line);
+			return TEST_FAIL;
+		}
+	}
+	if ((int)s->regs.rdx != TEST_OK)
+		pr_debug("gave up at line %d\n", (int)s->regs.rcx);
+	return s->regs.rdx;
+}
+
+int scenario__run(void (*scenario)(void))
+{
+	int result = TEST_OK;
+
+	alarm(PATIENCE_SECONDS);
+	for (int old_kernel = 0; old_kernel <= 1 && result == TEST_OK; old_kernel++) {
+		struct stepper s;
+
+		ra_mappings__avoid_query = old_kernel;
+		result = stepper__init(&s, child, scenario) ? serve(&s) : TEST_FAIL;
+		stepper__exit(&s);
+		if (result != TEST_OK && old_kernel)
+			pr_debug("without PROCMAP_QUERY\n");
+	}
+	ra_mappings__avoid_query = false;
+	alarm(0);
+	return result;
+}

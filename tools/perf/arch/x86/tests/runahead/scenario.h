@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A scenario is a function that runs in a traced child. It arranges its memory,
+ * and asks for bursts through small pieces of code, saying how each must end.
+ */
+#ifndef __PERF_TESTS_SCENARIO_H
+#define __PERF_TESTS_SCENARIO_H
+
+#include "../../util/runahead/runahead.h"
+
+#define PAGE		4096
+#define PROT_RW		(PROT_READ | PROT_WRITE)
+#define PROT_RX		(PROT_READ | PROT_EXEC)
+#define PROT_RWX	(PROT_RW | PROT_EXEC)
+
+/* Returns TEST_OK, TEST_FAIL or TEST_SKIP. Runs it with and without PROCMAP_QUERY. */
+int scenario__run(void (*scenario)(void));
+
+/* The rest are for the child. */
+
+/*
+ * A burst that calls @code with @arg in rdi must end with @end, or get back to the
+ * caller for RUNAHEAD_RUNNING. Only the branches that it gave are really executed.
+ */
+void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line);
+/* End the scenario with @result, a TEST_* value. */
+void scenario__finish(int result, int line);
+/* Map @size bytes of @fd, or of anonymous memory for -1. A non-NULL @addr is replaced. */
+void *scenario__map(void *addr, size_t size, int prot, int flags, int fd);
+/* A file of one page, which starts with @size bytes of @data. */
+int scenario__file(const void *data, size_t size);
+
+#define EXPECT_END(code, arg, end)	scenario__burst(code, arg, RUNAHEAD_END_##end, __LINE__)
+#define EXPECT_RETURN(code, arg)	scenario__burst(code, arg, RUNAHEAD_RUNNING, __LINE__)
+#define REQUIRE(condition)		((condition) ? (void)0 : scenario__finish(TEST_FAIL, __LINE__))
+
+/* Define the bytes from @name to @name##_end. */
+#define SNIPPET(name, text)							\
+	extern const u8 name[], name##_end[];					\
+	asm(".pushsection runahead_snippets, \"ax\"\n"				\
+	    #name ": " text "\n" #name "_end: .popsection")
+
+#endif /* __PERF_TESTS_SCENARIO_H */

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <linux/kernel.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../../../../../arch/x86/include/asm/insn.h"
+#include "debug.h"
+#include "stepper.h"
+
+#define MAX_INSTRUCTIONS	50000
+/* TF and RF, which are the debugger's. */
+#define STEPPING_FLAGS		0x10100
+
+static struct {
+	struct runahead_branch	branch;
+	struct user_regs_struct	regs;
+} predictions[STEPPER_MAX_BRANCHES];
+
+static cpu_set_t old_cpus;
+
+static int wait_for_stop(struct stepper *s)
+{
+	int status;
+
+	if (waitpid(s->pid, &status, 0) != s->pid || !WIFSTOPPED(status)) {
+		s->pid = 0;
+		return 0;
+	}
+	ptrace(PTRACE_GETREGS, s->pid, NULL, &s->regs);
+	return WSTOPSIG(status);
+}
+
+bool stepper__init(struct stepper *s, void (*child)(const void *arg), const void *arg)
+{
+	cpu_set_t cpus;
+
+	/* Steps are several times quicker when neither side has to wake another CPU. */
+	sched_getaffinity(0, sizeof(old_cpus), &old_cpus);
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+
+	*s = (struct stepper) { .pid = fork() };
+	if (!s->pid) {
+		if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			child(arg);
+		_exit(1);
+	}
+	s->ra = runahead__new();
+	return s->pid > 0 && s->ra && wait_for_stop(s) == SIGTRAP &&
+	       !ptrace(PTRACE_SETOPTIONS, s->pid, NULL, PTRACE_O_EXITKILL);
+}
+
+void stepper__exit(struct stepper *s)
+{
+	if (s->pid > 0) {
+		kill(s->pid, SIGKILL);
+		waitpid(s->pid, NULL, 0);
+	}
+	runahead__delete(s->ra);
+	sched_setaffinity(0, sizeof(old_cpus), &old_cpus);
+}
+
+int stepper__resume(struct stepper *s, int request)
+{
+	return ptrace(request, s->pid, NULL, NULL) ? 0 : wait_for_stop(s);
+}
+
+bool stepper__run(struct stepper *s, unsigned int usecs)
+{
+	if (ptrace(PTRACE_CONT, s->pid, NULL, NULL))
+		return false;
+	usleep(usecs);
+	kill(s->pid, SIGSTOP);
+	return wait_for_stop(s) == SIGSTOP;
+}
+
+static long peek(const struct stepper *s, u64 addr)
+{
+	return ptrace(PTRACE_PEEKTEXT, s->pid, addr, NULL);
+}
+
+static void decode(const struct stepper *s, u64 ip, struct insn *insn)
+{
+	static long words[3];
+	u64 start = ip - ip % sizeof(long);
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = peek(s, start + i * sizeof(long));
+	insn_decode(insn, (u8 *)words + ip - start, MAX_INSN_SIZE, INSN_MODE_64);
+}
+
+static int run_to(struct stepper *s, u64 ip)
+{
+	long word = peek(s, ip);
+	int sig;
+
+	ptrace(PTRACE_POKETEXT, s->pid, ip, (word & ~0xffL) | 0xcc);
+	sig = stepper__resume(s, PTRACE_CONT);
+	ptrace(PTRACE_POKETEXT, s->pid, ip, word);
+	if (sig == SIGTRAP) {
+		s->regs.rip = ip;
+		ptrace(PTRACE_SETREGS, s->pid, NULL, &s->regs);
+	}
+	return sig;
+}
+
+int stepper__step(struct stepper *s)
+{
+	u64 ip = s->regs.rip;
+	int sig = stepper__resume(s, PTRACE_SINGLESTEP);
+	struct insn insn;
+
+	if (sig != SIGTRAP || s->regs.rip != ip)
+		return sig;
+
+	/* A string instruction traps after every element. */
+	decode(s, ip, &insn);
+	return (insn.opcode.bytes[0] & 0xf0) == 0xa0 ? run_to(s, ip + insn.length) : sig;
+}
+
+bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *predicted,
+			u64 ignored_flags)
+{
+	struct user_regs_struct expected = s->regs;
+	const u64 *real = (const u64 *)&expected, *ours = (const u64 *)predicted;
+
+	ignored_flags |= STEPPING_FLAGS;
+	expected.eflags = (expected.eflags & ~ignored_flags) | (predicted->eflags & ignored_flags);
+	expected.orig_rax = predicted->orig_rax;
+
+	for (size_t i = 0; i < sizeof(expected) / sizeof(u64); i++) {
+		if (real[i] != ours[i]) {
+			pr_debug("at %#llx, word %zu of user_regs_struct is %#" PRIx64 ", not %#" PRIx64 "\n",
+				 expected.rip, i, real[i], ours[i]);
+			return false;
+		}
+	}
+	return true;
+}
+
+void stepper__predict(struct stepper *s, unsigned int branches)
+{
+	runahead__start(s->ra, s->pid, s->pid, &s->regs);
+	for (s->branches = 0; s->branches < branches; s->branches++) {
+		s->end = runahead__next(s->ra, MAX_INSTRUCTIONS, &predictions[s->branches].branch);
+		if (s->end != RUNAHEAD_RUNNING)
+			break;
+		runahead__regs(s->ra, &predictions[s->branches].regs);
+	}
+}
+
+/* Step over an instruction that the engine did not call a taken branch. */
+static bool falls_through(struct stepper *s)
+{
+	static struct { u64 ip, next; } known[4096];
+	u64 ip = s->regs.rip, slot = ip % ARRAY_SIZE(known);
+	struct insn insn;
+
+	if (stepper__step(s) != SIGTRAP)
+		return false;
+	if (known[slot].ip != ip || known[slot].next != s->regs.rip) {
+		decode(s, ip, &insn);
+		known[slot].ip = ip;
+		known[slot].next = ip + insn.length;
+	}
+	return s->regs.rip == known[slot].next;
+}
+
+bool stepper__check(struct stepper *s, unsigned int branches)
+{
+	u64 instructions = 0;
+
+	stepper__predict(s, branches);
+	for (unsigned int i = 0; i < s->branches; i++) {
+		const struct runahead_branch *branch = &predictions[i].branch;
+		bool same = true;
+
+		while (same && ++instructions < branch->instructions)
+			same = falls_through(s);
+		if (!same || s->regs.rip != branch->from || stepper__step(s) != SIGTRAP ||
+		    s->regs.rip != branch->to || !stepper__same_regs(s, &predictions[i].regs, 0)) {
+			pr_debug("branch %u was to be %#" PRIx64 " -> %#" PRIx64 ": the CPU is at %#llx\n",
+				 i, branch->from, branch->to, s->regs.rip);
+			return false;
+		}
+	}
+	return true;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The oracle of the run-ahead tests: a traced child, stepped on the real CPU.
+ * It measures instructions with the kernel's decoder, and the engine with Zydis.
+ */
+#ifndef __PERF_TESTS_STEPPER_H
+#define __PERF_TESTS_STEPPER_H
+
+#include <stdbool.h>
+
+#include "../../util/runahead/runahead.h"
+
+#define STEPPER_MAX_BRANCHES	512
+
+/**
+ * struct stepper - a child, and an engine to compare it with
+ * @ra: the engine
+ * @pid: the child, which is stopped between calls
+ * @regs: its registers
+ * @end: how the last burst ended, or RUNAHEAD_RUNNING if it was full
+ * @branches: how many the last burst had
+ */
+struct stepper {
+	struct runahead		*ra;
+	pid_t			pid;
+	struct user_regs_struct	regs;
+	enum runahead_end	end;
+	unsigned int		branches;
+};
+
+/* Run @child up to its first exec or stepper__pause(). Call stepper__exit() in any case. */
+bool stepper__init(struct stepper *s, void (*child)(const void *arg), const void *arg);
+void stepper__exit(struct stepper *s);
+
+static __always_inline void stepper__pause(void)
+{
+	asm volatile("int3" ::: "memory");
+}
+
+/* Resume the child with ptrace @request. Returns the signal that stops it, or 0 if it ends. */
+int stepper__resume(struct stepper *s, int request);
+/* Let the child run for about @usecs. Returns false if it ends. */
+bool stepper__run(struct stepper *s, unsigned int usecs);
+/* Execute one instruction, with all its repeats. Returns SIGTRAP, or the fault. */
+int stepper__step(struct stepper *s);
+/* Compare the engine's registers with the child's, but for @ignored_flags. */
+bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *predicted,
+			u64 ignored_flags);
+/* Run a burst of up to @branches, leaving the child where it is. */
+void stepper__predict(struct stepper *s, unsigned int branches);
+/* The same, then step the child through them. Returns false if anything differs. */
+bool stepper__check(struct stepper *s, unsigned int branches);
+
+#endif /* __PERF_TESTS_STEPPER_H */
