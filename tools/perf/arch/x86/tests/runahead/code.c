@@ -21,11 +21,9 @@ SNIPPET(patch_between_calls, "call *%r8; incb 33(%rdi); call *%r8; ret");
 /* Patch a jumper that follows at once. */
 SNIPPET(patch_own_block, "incb 1f + 33(%rip); 1:");
 
-#define SIZE(name)	((size_t)(name##_end - name))
-
 static int jumper_file(u8 distance)
 {
-	int fd = scenario__file(jumper, SIZE(jumper));
+	int fd = scenario__file(jumper, jumper_size);
 
 	REQUIRE(pwrite(fd, &distance, 1, DISTANCE) == 1);
 	return fd;
@@ -48,7 +46,7 @@ static void rewritten_between_bursts(void)
 	u8 *code = scenario__map(NULL, PAGE, PROT_RWX, MAP_PRIVATE, -1);
 	int fd = jumper_file(0), mem = open("/proc/self/mem", O_WRONLY);
 
-	memcpy(code, jumper, SIZE(jumper));
+	memcpy(code, jumper, jumper_size);
 	call_twice(code);
 	code[DISTANCE] = 1;
 	call_twice(code);
@@ -85,14 +83,14 @@ static void rewritten_within_a_burst(void)
 	u8 *code = scenario__map(NULL, 2 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
 	int fd = jumper_file(0);
 
-	memcpy(code, jumper, SIZE(jumper));
+	memcpy(code, jumper, jumper_size);
 	EXPECT_RETURN(patch_in_place, code);
 
 	/* The jump has one byte in each page. */
-	memcpy(code + PAGE - DISTANCE, jumper, SIZE(jumper));
+	memcpy(code + PAGE - DISTANCE, jumper, jumper_size);
 	EXPECT_RETURN(patch_in_place, code + PAGE - DISTANCE);
 
-	memcpy(mempcpy(code, patch_own_block, SIZE(patch_own_block)), jumper, SIZE(jumper));
+	memcpy(mempcpy(code, patch_own_block, patch_own_block_size), jumper, jumper_size);
 	EXPECT_END(code, NULL, INSTRUCTION);
 
 	/* As a JIT does it: written at one address, and run at another. */

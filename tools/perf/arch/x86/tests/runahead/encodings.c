@@ -73,6 +73,9 @@ static void walk_legacy(visitor visit)
 
 void encodings__walk(visitor visit)
 {
+	/* Each length, masked; unmasked; with broadcast or rounding; with an eviction hint. */
+	static const u8 evex[] = { 0x09, 0x29, 0x49, 0x08, 0x48, 0x58, 0x88 };
+
 	walk_legacy(visit);
 
 	for (int bits = 0; bits < 16; bits++) {
@@ -85,11 +88,9 @@ void encodings__walk(visitor visit)
 		}
 		/* In EVEX, the bit that was L is clear only for Knights Corner. */
 		for (int map = 1; map <= 6; map++) {
-			/* Each length, masked; unmasked; broadcast or rounding; an eviction hint. */
-			static const u8 tails[] = { 0x09, 0x29, 0x49, 0x08, 0x48, 0x58, 0x88 };
-
-			for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
-				walk_map(visit, (u8[]) { 0x62, 0xf0 | map, last, tails[i] }, 4, false);
+			for (size_t i = 0; i < ARRAY_SIZE(evex); i++)
+				walk_map(visit, (u8[]) { 0x62, 0xf0 | map, last, evex[i] }, 4,
+					 false);
 		}
 	}
 }
@@ -97,6 +98,7 @@ void encodings__walk(visitor visit)
 static void add_if_new(const struct encoding *encoding)
 {
 	static DECLARE_BITMAP(seen, 1 << SHAPE_BITS);
+	const ZydisDecodedOperand *operand;
 	struct ra_insn insn;
 	u64 shape;
 
@@ -104,14 +106,14 @@ static void add_if_new(const struct encoding *encoding)
 		return;
 
 	shape = insn.info.mnemonic << 16 | insn.info.encoding << 8 | insn.info.opcode;
-	for (const ZydisDecodedOperand *operand = insn.operands;
-	     operand < insn.operands + insn.info.operand_count; operand++)
+	for (operand = insn.operands; operand < insn.end; operand++)
 		shape = (shape ^ shape >> 29) * GOLDEN_RATIO_64 + operand->size * 8 + operand->type;
 	if (__test_and_set_bit(hash_64(shape, SHAPE_BITS), seen) || nr_forms == MAX_FORMS)
 		return;
 
 	all_forms[nr_forms++] = *encoding;
-	if (insn.info.meta.isa_ext == ZYDIS_ISA_EXT_BASE && insn.info.opcode_map <= ZYDIS_OPCODE_MAP_0F)
+	if (insn.info.meta.isa_ext == ZYDIS_ISA_EXT_BASE &&
+	    insn.info.opcode_map <= ZYDIS_OPCODE_MAP_0F)
 		nr_legacy_forms = nr_forms;
 }
 

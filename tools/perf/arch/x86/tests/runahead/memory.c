@@ -74,7 +74,7 @@ static void absent_pages(void)
 
 	/* More than a burst has room for. */
 	for (int i = 0; i < RA_MAX_PAGES; i++)
-		at = mempcpy(at, touch_pages, touch_pages_end - touch_pages);
+		at = mempcpy(at, touch_pages, touch_pages_size);
 	*at = 0xc3;
 	page = scenario__map(NULL, RA_MAX_PAGES * PAGE, PROT_RW, MAP_PRIVATE | MAP_POPULATE, -1);
 	EXPECT_END(code, page, MEMORY);

@@ -20,10 +20,10 @@
 
 static const char * const sqlite[] = {
 	"sqlite3", ":memory:",
-	"create table t(k primary key, x, s);"
-	"with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)"
-	"  insert into t select i * 7919 % 5003, i / 7.0, printf('%.9g', i * 1.1) from n;"
-	"select sum(sqrt(a.x) * b.x), max(a.s || b.s), avg(cast(c.s as real))"
+	"create table t(k primary key, x, s);\n"
+	"with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)\n"
+	"  insert into t select i * 7919 % 5003, i / 7.0, printf('%.9g', i * 1.1) from n;\n"
+	"select sum(sqrt(a.x) * b.x), max(a.s || b.s), avg(cast(c.s as real))\n"
 	"  from t a, t b, t d join t c on c.k = (a.k + b.k + d.k) % 5003 where c.s like '%1%';",
 	NULL
 };

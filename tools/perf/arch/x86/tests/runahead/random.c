@@ -48,7 +48,7 @@ struct trial {
 	struct user_regs_struct	regs;
 	u8			*start, *end;
 	bool			branches;
-	/* The stepper's decoder does not know, as the CPU does, to ignore a misplaced REX. */
+	/* A branch is checked by stepping, which does not suit every instruction before it. */
 	bool			unsteppable;
 	/* It stores what the architecture leaves open, or the address of an x87 instruction. */
 	bool			vague_memory;
@@ -57,7 +57,9 @@ struct trial {
 
 static void child(const void *arg __maybe_unused)
 {
-	if (mremap(ours, sizeof(*ours), sizeof(*ours), MREMAP_MAYMOVE | MREMAP_FIXED, theirs) != theirs)
+	size_t size = sizeof(*ours);
+
+	if (mremap(ours, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, theirs) != theirs)
 		return;
 	memset(theirs, 0, sizeof(*theirs));
 	mprotect(theirs->code, PAGE, PROT_READ | PROT_EXEC);
@@ -178,8 +180,9 @@ static bool add_insn(struct trial *t, const struct encoding *encoding)
 	if (treatment == RA_REFUSE || treatment == RA_SYSCALL)
 		return true;
 
+	/* The kernel's decoder does not know, as the CPU does, to ignore a misplaced REX. */
 	t->unsteppable |= insn_decode(&other, insn.bytes, insn.info.length, INSN_MODE_64) ||
-			  other.length != insn.info.length;
+			  other.length != insn.info.length || treatment == RA_INTERPRET;
 	if (treatment == RA_BRANCH && t->unsteppable)
 		return false;
 
@@ -230,7 +233,8 @@ static bool same_memory(struct stepper *s, const struct trial *t)
 	predicted.saved[XSAVE_HEADER] = ours->saved[XSAVE_HEADER];
 
 	for (size_t i = t->vague_memory ? sizeof(ours->data) : 0; i < 3 * PAGE; i += sizeof(u64)) {
-		u64 real = *(u64 *)((u8 *)ours + PAGE + i), own = *(u64 *)((u8 *)&predicted + PAGE + i);
+		u64 real = *(u64 *)((u8 *)ours + PAGE + i);
+		u64 own = *(u64 *)((u8 *)&predicted + PAGE + i);
 
 		if (real != own) {
 			pr_debug("data + %#zx is %#llx, not %#llx\n", i, (__u64)real, (__u64)own);
@@ -263,7 +267,8 @@ static bool agrees(struct stepper *s, const struct trial *t)
 	runahead__read(s->ra, (u64)theirs->data + PAGE - 1, &sig, 2);
 	sig = stepper__resume(s, PTRACE_CONT);
 	s->regs.rip--;
-	return sig == SIGTRAP && stepper__same_regs(s, &predicted, t->vague_flags) && same_memory(s, t);
+	return sig == SIGTRAP && stepper__same_regs(s, &predicted, t->vague_flags) &&
+	       same_memory(s, t);
 }
 
 static bool run_trial(struct stepper *s, const struct trial *t)
@@ -312,7 +317,7 @@ static int run_trials(struct stepper *s)
 		failed += t.end > t.start && !run_trial(s, &t);
 	}
 
-	pr_debug("%u trials agree in every register and byte, and %u fault in both\n", agreed, faulted);
+	pr_debug("%u trials agree throughout, and %u fault in both\n", agreed, faulted);
 	TEST_ASSERT_VAL("mismatch", !failed);
 	TEST_ASSERT_VAL("too few were compared", agreed > RANDOM_CASES / 4);
 	return TEST_OK;

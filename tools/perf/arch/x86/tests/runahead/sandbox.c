@@ -95,13 +95,13 @@ static bool register_is_safe(ZydisRegister reg, bool written)
 static bool insn_is_safe(const struct ra_insn *insn, struct rights *rights)
 {
 	const ZydisDecodedOperand *operands = insn->operands, *operand;
-	const ZydisDecodedOperand *end = operands + insn->info.operand_count;
 	struct rights copied = {};
 
 	if (is_forbidden(insn->info.mnemonic))
 		return false;
-	for (operand = operands; operand < end; operand++) {
-		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !memory_is_safe(insn, operand, rights))
+	for (operand = operands; operand < insn->end; operand++) {
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    !memory_is_safe(insn, operand, rights))
 			return false;
 	}
 
@@ -110,7 +110,7 @@ static bool insn_is_safe(const struct ra_insn *insn, struct rights *rights)
 	    operands[1].mem.index == ZYDIS_REGISTER_NONE)
 		copied = rights[RA_RSI];
 
-	for (operand = operands; operand < end; operand++) {
+	for (operand = operands; operand < insn->end; operand++) {
 		bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 
 		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -126,7 +126,7 @@ static bool insn_is_safe(const struct ra_insn *insn, struct rights *rights)
 /* A call must be to a stub, which leaves a checked pointer in rsi. */
 static bool call_is_safe(size_t target, struct rights *rights)
 {
-	static const u8 sizes[] = { 8, RA_ACCESS_SIZES };
+	static const u8 sizes[] = { 8, 1, 2, 4, 8, 10, 16, 28, 32, 64 };
 	size_t stub = target / RA_STUB_SIZE;
 	bool write = stub < RA_STUB_ACCESS ? stub == RA_STUB_PUSH : stub % 2;
 
@@ -194,8 +194,8 @@ static void meet_in_other_modes(const struct encoding *encoding)
 	ZydisDecodedInstruction info;
 
 	for (size_t i = 0; i < ARRAY_SIZE(other_decoders); i++) {
-		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&other_decoders[i], NULL, encoding->bytes,
-							       sizeof(encoding->bytes), &info)))
+		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&other_decoders[i], NULL, encoding,
+							       sizeof(*encoding), &info)))
 			met[info.mnemonic] = true;
 	}
 }

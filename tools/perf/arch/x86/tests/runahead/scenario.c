@@ -14,8 +14,6 @@
 /* A read that waits on the child can only be killed. */
 #define PATIENCE_SECONDS	120
 
-extern const u8 __start_runahead_snippets[], __stop_runahead_snippets[];
-
 /* The request is in registers: rax the code or NULL, rdx the verdict, rcx the line. */
 noinline void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line)
 {
@@ -30,6 +28,12 @@ noinline void scenario__burst(const void *code, const void *arg, enum runahead_e
 void scenario__finish(int result, int line)
 {
 	scenario__burst(NULL, NULL, result, line);
+}
+
+void scenario__require(bool condition, int line)
+{
+	if (!condition)
+		scenario__finish(TEST_FAIL, line);
 }
 
 void *scenario__map(void *addr, size_t size, int prot, int flags, int fd)

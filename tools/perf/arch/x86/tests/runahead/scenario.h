@@ -6,6 +6,8 @@
 #ifndef __PERF_TESTS_SCENARIO_H
 #define __PERF_TESTS_SCENARIO_H
 
+#include <stdbool.h>
+
 #include "../../util/runahead/runahead.h"
 
 #define PAGE		4096
@@ -25,6 +27,7 @@ int scenario__run(void (*scenario)(void));
 void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line);
 /* End the scenario with @result, a TEST_* value. */
 void scenario__finish(int result, int line);
+void scenario__require(bool condition, int line);
 /* Map @size bytes of @fd, or of anonymous memory for -1. A non-NULL @addr is replaced. */
 void *scenario__map(void *addr, size_t size, int prot, int flags, int fd);
 /* A file of one page, which starts with @size bytes of @data. */
@@ -32,12 +35,14 @@ int scenario__file(const void *data, size_t size);
 
 #define EXPECT_END(code, arg, end)	scenario__burst(code, arg, RUNAHEAD_END_##end, __LINE__)
 #define EXPECT_RETURN(code, arg)	scenario__burst(code, arg, RUNAHEAD_RUNNING, __LINE__)
-#define REQUIRE(condition)		((condition) ? (void)0 : scenario__finish(TEST_FAIL, __LINE__))
+#define REQUIRE(condition)		scenario__require(condition, __LINE__)
 
-/* Define the bytes from @name to @name##_end. */
+/* Define @name, the code for assembly @text, and its size, @name##_size. */
 #define SNIPPET(name, text)							\
-	extern const u8 name[], name##_end[];					\
-	asm(".pushsection runahead_snippets, \"ax\"\n"				\
-	    #name ": " text "\n" #name "_end: .popsection")
+	extern const u8 name[], name##_size;					\
+	asm(".pushsection runahead_snippets, \"ax\"\n" #name ": " text "\n"	\
+	    #name "_size: .byte (. - " #name ") & 0xff; .popsection")
+
+extern const u8 __start_runahead_snippets[], __stop_runahead_snippets[];
 
 #endif /* __PERF_TESTS_SCENARIO_H */

@@ -136,8 +136,8 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 
 	for (size_t i = 0; i < sizeof(expected) / sizeof(u64); i++) {
 		if (real[i] != ours[i]) {
-			pr_debug("at %#llx, word %zu of user_regs_struct is %#" PRIx64 ", not %#" PRIx64 "\n",
-				 expected.rip, i, real[i], ours[i]);
+			pr_debug("word %zu of the registers is %#" PRIx64 ", not %#" PRIx64 "\n",
+				 i, real[i], ours[i]);
 			return false;
 		}
 	}
@@ -185,7 +185,7 @@ bool stepper__check(struct stepper *s, unsigned int branches)
 			same = falls_through(s);
 		if (!same || s->regs.rip != branch->from || stepper__step(s) != SIGTRAP ||
 		    s->regs.rip != branch->to || !stepper__same_regs(s, &predictions[i].regs, 0)) {
-			pr_debug("branch %u was to be %#" PRIx64 " -> %#" PRIx64 ": the CPU is at %#llx\n",
+			pr_debug("branch %u: %#" PRIx64 " -> %#" PRIx64 ", but it is at %#llx\n",
 				 i, branch->from, branch->to, s->regs.rip);
 			return false;
 		}

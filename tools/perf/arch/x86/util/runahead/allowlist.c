@@ -9,30 +9,46 @@
 #include "allowlist.h"
 #include "cpu.h"
 
-#define EXTENSION(name)	[ZYDIS_ISA_EXT_##name] = true
-#define CATEGORY(name)	[ZYDIS_CATEGORY_##name] = true
-
 static const bool native_extensions[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
-	EXTENSION(ADOX_ADCX), EXTENSION(AES), EXTENSION(AVX), EXTENSION(AVX2),
-	EXTENSION(AVX512EVEX), EXTENSION(AVX512VEX), EXTENSION(AVXAES), EXTENSION(AVX_VNNI),
-	EXTENSION(BASE), EXTENSION(BMI1), EXTENSION(BMI2), EXTENSION(F16C), EXTENSION(FMA),
-	EXTENSION(GFNI), EXTENSION(LONGMODE), EXTENSION(LZCNT), EXTENSION(MMX),
-	EXTENSION(MOVBE), EXTENSION(PCLMULQDQ), EXTENSION(SHA), EXTENSION(SSE),
-	EXTENSION(SSE2), EXTENSION(SSE3), EXTENSION(SSE4), EXTENSION(SSSE3), EXTENSION(VAES),
-	EXTENSION(VPCLMULQDQ), EXTENSION(X87),
+	[ZYDIS_ISA_EXT_ADOX_ADCX] = true, [ZYDIS_ISA_EXT_AES] = true,
+	[ZYDIS_ISA_EXT_AVX] = true, [ZYDIS_ISA_EXT_AVX2] = true,
+	[ZYDIS_ISA_EXT_AVX512EVEX] = true, [ZYDIS_ISA_EXT_AVX512VEX] = true,
+	[ZYDIS_ISA_EXT_AVXAES] = true, [ZYDIS_ISA_EXT_AVX_VNNI] = true,
+	[ZYDIS_ISA_EXT_BASE] = true, [ZYDIS_ISA_EXT_BMI1] = true,
+	[ZYDIS_ISA_EXT_BMI2] = true, [ZYDIS_ISA_EXT_F16C] = true,
+	[ZYDIS_ISA_EXT_FMA] = true, [ZYDIS_ISA_EXT_GFNI] = true,
+	[ZYDIS_ISA_EXT_LONGMODE] = true, [ZYDIS_ISA_EXT_LZCNT] = true,
+	[ZYDIS_ISA_EXT_MMX] = true, [ZYDIS_ISA_EXT_MOVBE] = true,
+	[ZYDIS_ISA_EXT_PCLMULQDQ] = true, [ZYDIS_ISA_EXT_SHA] = true,
+	[ZYDIS_ISA_EXT_SSE] = true, [ZYDIS_ISA_EXT_SSE2] = true,
+	[ZYDIS_ISA_EXT_SSE3] = true, [ZYDIS_ISA_EXT_SSE4] = true,
+	[ZYDIS_ISA_EXT_SSSE3] = true, [ZYDIS_ISA_EXT_VAES] = true,
+	[ZYDIS_ISA_EXT_VPCLMULQDQ] = true, [ZYDIS_ISA_EXT_X87] = true,
 };
 
 static const bool native_categories[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
-	CATEGORY(ADOX_ADCX), CATEGORY(AES), CATEGORY(AVX), CATEGORY(AVX2), CATEGORY(AVX512),
-	CATEGORY(AVX512_BITALG), CATEGORY(AVX512_VBMI), CATEGORY(BINARY), CATEGORY(BITBYTE),
-	CATEGORY(BLEND), CATEGORY(BMI1), CATEGORY(BMI2), CATEGORY(BROADCAST), CATEGORY(CMOV),
-	CATEGORY(COMPRESS), CATEGORY(CONFLICT), CATEGORY(CONVERT), CATEGORY(DATAXFER),
-	CATEGORY(EXPAND), CATEGORY(FCMOV), CATEGORY(FLAGOP), CATEGORY(FP16), CATEGORY(GFNI),
-	CATEGORY(IFMA), CATEGORY(KMASK), CATEGORY(LOGICAL), CATEGORY(LOGICAL_FP),
-	CATEGORY(LZCNT), CATEGORY(MMX), CATEGORY(PCLMULQDQ), CATEGORY(ROTATE),
-	CATEGORY(SEMAPHORE), CATEGORY(SETCC), CATEGORY(SHA), CATEGORY(SHIFT), CATEGORY(SSE),
-	CATEGORY(STTNI), CATEGORY(VAES), CATEGORY(VBMI2), CATEGORY(VEX), CATEGORY(VFMA),
-	CATEGORY(VPCLMULQDQ), CATEGORY(X87_ALU),
+	[ZYDIS_CATEGORY_ADOX_ADCX] = true, [ZYDIS_CATEGORY_AES] = true,
+	[ZYDIS_CATEGORY_AVX] = true, [ZYDIS_CATEGORY_AVX2] = true,
+	[ZYDIS_CATEGORY_AVX512] = true, [ZYDIS_CATEGORY_AVX512_BITALG] = true,
+	[ZYDIS_CATEGORY_AVX512_VBMI] = true, [ZYDIS_CATEGORY_BINARY] = true,
+	[ZYDIS_CATEGORY_BITBYTE] = true, [ZYDIS_CATEGORY_BLEND] = true,
+	[ZYDIS_CATEGORY_BMI1] = true, [ZYDIS_CATEGORY_BMI2] = true,
+	[ZYDIS_CATEGORY_BROADCAST] = true, [ZYDIS_CATEGORY_CMOV] = true,
+	[ZYDIS_CATEGORY_COMPRESS] = true, [ZYDIS_CATEGORY_CONFLICT] = true,
+	[ZYDIS_CATEGORY_CONVERT] = true, [ZYDIS_CATEGORY_DATAXFER] = true,
+	[ZYDIS_CATEGORY_EXPAND] = true, [ZYDIS_CATEGORY_FCMOV] = true,
+	[ZYDIS_CATEGORY_FLAGOP] = true, [ZYDIS_CATEGORY_FP16] = true,
+	[ZYDIS_CATEGORY_GFNI] = true, [ZYDIS_CATEGORY_IFMA] = true,
+	[ZYDIS_CATEGORY_KMASK] = true, [ZYDIS_CATEGORY_LOGICAL] = true,
+	[ZYDIS_CATEGORY_LOGICAL_FP] = true, [ZYDIS_CATEGORY_LZCNT] = true,
+	[ZYDIS_CATEGORY_MMX] = true, [ZYDIS_CATEGORY_PCLMULQDQ] = true,
+	[ZYDIS_CATEGORY_ROTATE] = true, [ZYDIS_CATEGORY_SEMAPHORE] = true,
+	[ZYDIS_CATEGORY_SETCC] = true, [ZYDIS_CATEGORY_SHA] = true,
+	[ZYDIS_CATEGORY_SHIFT] = true, [ZYDIS_CATEGORY_SSE] = true,
+	[ZYDIS_CATEGORY_STTNI] = true, [ZYDIS_CATEGORY_VAES] = true,
+	[ZYDIS_CATEGORY_VBMI2] = true, [ZYDIS_CATEGORY_VEX] = true,
+	[ZYDIS_CATEGORY_VFMA] = true, [ZYDIS_CATEGORY_VPCLMULQDQ] = true,
+	[ZYDIS_CATEGORY_X87_ALU] = true,
 };
 
 ZyanStatus ra_insn__decode(struct ra_insn *insn, const u8 *bytes, size_t size)
@@ -51,6 +67,7 @@ ZyanStatus ra_insn__decode(struct ra_insn *insn, const u8 *bytes, size_t size)
 
 	insn->bytes = bytes;
 	status = ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &insn->info);
+	insn->end = insn->operands + insn->info.operand_count;
 	if (!ZYAN_SUCCESS(status) || !insn->info.operand_count)
 		return status;
 	return ZydisDecoderDecodeOperands(&decoder, &context, &insn->info, insn->operands,
@@ -59,10 +76,8 @@ ZyanStatus ra_insn__decode(struct ra_insn *insn, const u8 *bytes, size_t size)
 
 int ra_access_index(unsigned int bits)
 {
-	static const unsigned int sizes[] = { RA_ACCESS_SIZES };
-
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (sizes[i] * 8 == bits)
+	for (int i = 0; ra_access_sizes[i]; i++) {
+		if (ra_access_sizes[i] * 8U == bits)
 			return i;
 	}
 	return -1;
@@ -148,8 +163,9 @@ static enum ra_treatment interpret(struct ra_op *op, enum ra_op_kind kind)
 
 static bool has_plain_addresses(const struct ra_insn *insn)
 {
-	return insn->info.address_width == 64 &&
-	       !(insn->info.attributes & (ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS));
+	u64 segments = ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS;
+
+	return insn->info.address_width == 64 && !(insn->info.attributes & segments);
 }
 
 static enum ra_treatment treat_string(const struct ra_insn *insn, struct ra_op *op)
@@ -222,7 +238,8 @@ static enum ra_treatment treat_branch(const struct ra_insn *insn)
 {
 	const ZydisDecodedInstruction *info = &insn->info;
 
-	if (info->meta.isa_ext != ZYDIS_ISA_EXT_BASE && info->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE)
+	if (info->meta.isa_ext != ZYDIS_ISA_EXT_BASE &&
+	    info->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE)
 		return RA_REFUSE;
 	if (info->meta.branch_type != ZYDIS_BRANCH_TYPE_SHORT &&
 	    info->meta.branch_type != ZYDIS_BRANCH_TYPE_NEAR)
@@ -263,9 +280,19 @@ static enum ra_treatment treat_by_category(const struct ra_insn *insn, struct ra
 	}
 }
 
+/* Zydis 4.0 takes r13d for the base of this 32-bit address, which has none. */
+static bool is_misdecoded(const ZydisDecodedInstruction *info)
+{
+	return info->address_width == 32 && info->attributes & ZYDIS_ATTRIB_HAS_SIB &&
+	       info->raw.modrm.mod == 0 && info->raw.sib.base == RA_RBP;
+}
+
 enum ra_treatment ra_insn__treatment(const struct ra_insn *insn, struct ra_op *op)
 {
 	bool wide = insn->info.operand_width == 64;
+
+	if (is_misdecoded(&insn->info))
+		return RA_REFUSE;
 
 	switch ((int)insn->info.mnemonic) {
 	case ZYDIS_MNEMONIC_LEA:

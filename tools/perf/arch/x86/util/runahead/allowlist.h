@@ -31,6 +31,8 @@ struct ra_insn {
 	const u8		*bytes;
 	ZydisDecodedInstruction	info;
 	ZydisDecodedOperand	operands[ZYDIS_MAX_OPERAND_COUNT];
+	/* Past the last operand. */
+	ZydisDecodedOperand	*end;
 };
 
 ZyanStatus ra_insn__decode(struct ra_insn *insn, const u8 *bytes, size_t size);
@@ -53,7 +55,7 @@ static inline int ra_general_register(ZydisRegister reg)
 	return -1;
 }
 
-/* The place of @bits among RA_ACCESS_SIZES, or -1. */
+/* The place of @bits among ra_access_sizes, or -1. */
 int ra_access_index(unsigned int bits);
 
 #endif /* __PERF_RUNAHEAD_ALLOWLIST_H */

@@ -12,8 +12,6 @@
 #define RA_PAGE_SIZE	4096
 #define RA_TLB_ENTRIES	512
 
-/* The sizes, in bytes, that a memory operand of translated code can have. */
-#define RA_ACCESS_SIZES	1, 2, 4, 8, 10, 16, 28, 32, 64
 /* The distance between one routine and the next in ra_stubs. */
 #define RA_STUB_SIZE	128
 
@@ -115,9 +113,11 @@ static inline void ra_cpu__set_flags(struct ra_cpu *cpu, u64 flags)
  * Each turns the thread's address in rsi into ours and preserves the flags and
  * the other general registers, or abandons the block. RA_STUB_PUSH and
  * RA_STUB_POP take the address from the copy's rsp, which they move. After them
- * come one for reading and one for writing each of RA_ACCESS_SIZES.
+ * come one for reading and one for writing each of ra_access_sizes.
  */
 extern const u8 ra_stubs[], ra_stubs_end[];
+/* The sizes, in bytes, that a memory operand can have. Ends with 0. */
+extern const u8 ra_access_sizes[];
 
 enum { RA_STUB_PUSH, RA_STUB_POP, RA_STUB_ACCESS };
 

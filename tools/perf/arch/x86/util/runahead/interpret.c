@@ -194,7 +194,8 @@ static enum runahead_end pop_flags(struct ra_cpu *cpu, struct ra_shadow *shadow)
 	if (flags & (RA_FLAG_TF | FLAG_AC))
 		return RUNAHEAD_END_INSTRUCTION;
 	cpu->regs[RA_RSP] += sizeof(flags);
-	ra_cpu__set_flags(cpu, (ra_cpu__flags(cpu) & ~POPF_FLAGS & ~FLAG_AC) | (flags & POPF_FLAGS));
+	flags &= POPF_FLAGS;
+	ra_cpu__set_flags(cpu, (ra_cpu__flags(cpu) & ~POPF_FLAGS & ~FLAG_AC) | flags);
 	return RUNAHEAD_RUNNING;
 }
 

@@ -78,7 +78,9 @@ static const u8 ptrace_regs[] = {
 
 static void *tlb_miss(struct ra_cpu *cpu, u64 addr, unsigned int size, bool write)
 {
-	return ra_shadow__operand(&container_of(cpu, struct runahead, cpu)->shadow, addr, size, write);
+	struct runahead *ra = container_of(cpu, struct runahead, cpu);
+
+	return ra_shadow__operand(&ra->shadow, addr, size, write);
 }
 
 static struct layout *map_layout(void)

@@ -79,7 +79,12 @@ ra_cpu__run_fault:
 .endm
 
 	.section .rodata
-	.globl	ra_stubs, ra_stubs_end
+	.globl	ra_stubs, ra_stubs_end, ra_access_sizes
+	.subsection 1
+ra_access_sizes:
+	.subsection 2
+	.byte	0
+	.subsection 0
 	.balign	RA_STUB_SIZE
 ra_stubs:
 	begin_stub
@@ -93,7 +98,10 @@ ra_stubs:
 	addq	$8, CPU + RA_CPU_RSP(%rsp)
 	look_up	8, RA_TLB_READ
 
-	.irp	size, RA_ACCESS_SIZES
+	.irp	size, 1, 2, 4, 8, 10, 16, 28, 32, 64
+	.subsection 1
+	.byte	\size
+	.subsection 0
 	begin_stub
 	look_up	\size, RA_TLB_READ
 	begin_stub

@@ -10,10 +10,6 @@
 #include "allowlist.h"
 #include "emit.h"
 
-#define for_each_operand(operand, insn)							\
-	for (const ZydisDecodedOperand *operand = (insn)->operands;			\
-	     operand < (insn)->operands + (insn)->info.operand_count; operand++)
-
 static int general_register(const ZydisDecodedOperand *operand)
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -32,7 +28,9 @@ static bool is_vector_register(const ZydisDecodedOperand *operand)
 
 static const ZydisDecodedOperand *memory_operand(const struct ra_insn *insn)
 {
-	for_each_operand(operand, insn) {
+	const ZydisDecodedOperand *operand;
+
+	for (operand = insn->operands; operand < insn->end; operand++) {
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		    operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN)
 			return operand;
@@ -45,6 +43,7 @@ static u8 needs_of(const struct ra_insn *insn)
 	const ZydisDecodedInstruction *info = &insn->info;
 	ZydisInstructionCategory category = info->meta.category;
 	u8 needs = 0;
+	const ZydisDecodedOperand *operand;
 
 	if (category == ZYDIS_CATEGORY_X87_ALU || info->meta.isa_ext == ZYDIS_ISA_EXT_X87 ||
 	    info->meta.isa_ext == ZYDIS_ISA_EXT_MMX)
@@ -52,7 +51,7 @@ static u8 needs_of(const struct ra_insn *insn)
 	if (info->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT)
 		return 0;
 
-	for_each_operand(operand, insn) {
+	for (operand = insn->operands; operand < insn->end; operand++) {
 		ZydisRegister reg = operand->reg.value;
 
 		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -116,6 +115,7 @@ static void copy_insn(struct ra_emitter *e, const struct ra_insn *insn, int poin
 	unsigned int start = info->raw.prefix_count, rest;
 	bool has_modrm = info->attributes & ZYDIS_ATTRIB_HAS_MODRM;
 	u8 *opcode, *modrm;
+	const ZydisDecodedOperand *operand;
 
 	/* REX.X and REX.B extend an address, and REX.R means nothing without a ModRM byte. */
 	copy_prefixes(e, insn, pointer == RA_NO_REG ? 0xff : has_modrm ? 0xfc : 0xf8);
@@ -141,7 +141,7 @@ static void copy_insn(struct ra_emitter *e, const struct ra_insn *insn, int poin
 	if (stack == RA_NO_REG)
 		return;
 	modrm = opcode + info->raw.modrm.offset - start;
-	for_each_operand(operand, insn) {
+	for (operand = insn->operands; operand < insn->end; operand++) {
 		if (general_register(operand) != RA_RSP)
 			continue;
 		if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
@@ -159,9 +159,10 @@ static void load_vectors(struct ra_emitter *e, const struct ra_insn *insn, bool 
 	static const ZydisRegisterClass classes[] = {
 		ZYDIS_REGCLASS_MASK, ZYDIS_REGCLASS_XMM, ZYDIS_REGCLASS_YMM, ZYDIS_REGCLASS_ZMM,
 	};
+	const ZydisDecodedOperand *operand;
 
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
-		for_each_operand(operand, insn) {
+		for (operand = insn->operands; operand < insn->end; operand++) {
 			if (is_vector_register(operand) &&
 			    ZydisRegisterGetClass(operand->reg.value) == classes[i])
 				ra_emit__vector(e, operand->reg.value, legacy, false);
@@ -175,8 +176,9 @@ static void translate_native(struct ra_emitter *e, const struct ra_insn *insn)
 	const ZydisDecodedOperand *memory = memory_operand(insn);
 	int pointer = RA_NO_REG, stack = RA_NO_REG;
 	u32 used = 0, read = 0, written = 0;
+	const ZydisDecodedOperand *operand;
 
-	for_each_operand(operand, insn) {
+	for (operand = insn->operands; operand < insn->end; operand++) {
 		int reg = general_register(operand);
 
 		if (reg == RA_NO_REG)
@@ -210,8 +212,9 @@ static void translate_native(struct ra_emitter *e, const struct ra_insn *insn)
 
 		ra_emit__store(e, reg, reg == RA_RSP ? stack : reg);
 	}
-	for_each_operand(operand, insn) {
-		if (is_vector_register(operand) && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+	for (operand = insn->operands; operand < insn->end; operand++) {
+		if (is_vector_register(operand) &&
+		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			ra_emit__vector(e, operand->reg.value, legacy, true);
 	}
 }

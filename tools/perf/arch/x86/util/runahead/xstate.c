@@ -106,7 +106,7 @@ static void load(struct ra_cpu *cpu, const struct image *image, u64 components)
 
 	for (int i = 0; i < NR_COMPONENTS; i++) {
 		bool in_use = image->in_use & BIT(i);
-		const u8 *from = in_use ? (const u8 *)image + offset_of(image, i) : initial.extended;
+		const u8 *from = in_use ? (u8 *)image + offset_of(image, i) : initial.extended;
 
 		if (!(components & BIT(i)))
 			continue;
