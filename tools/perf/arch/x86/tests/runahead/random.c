@@ -40,8 +40,11 @@ struct arena {
 /* As we see it, and as the child does: below 2 GB, for 32-bit addresses to reach. */
 static struct arena *ours, *theirs;
 static struct user_regs_struct first_regs;
-static u8 xstate[4 * PAGE];
-static struct iovec xstate_iov = { xstate, sizeof(xstate) };
+static union {
+	struct user_fpregs_struct	fx;
+	u8				bytes[4 * PAGE];
+} xstate;
+static struct iovec xstate_iov = { &xstate, sizeof(xstate) };
 static unsigned int agreed, faulted;
 
 struct trial {
@@ -97,7 +100,7 @@ static u64 random_value(void)
 
 static void randomise_xstate(void)
 {
-	struct user_fpregs_struct *fx = (void *)xstate;
+	struct user_fpregs_struct *fx = &xstate.fx;
 	u64 components = ra_xstate__enabled() & COMPONENTS;
 	static unsigned int sizes[8], offsets[8];
 	unsigned int ecx, edx;
@@ -109,7 +112,7 @@ static void randomise_xstate(void)
 	for (int i = 2; i < 8; i++) {
 		if (components & 1 << i && !sizes[i])
 			__cpuid_count(0xd, i, sizes[i], offsets[i], ecx, edx);
-		random_fill(xstate + offsets[i], sizes[i]);
+		random_fill(xstate.bytes + offsets[i], sizes[i]);
 	}
 	/* Small enough to be a gather's indices. */
 	for (int i = 0; i < 64 && random_below(32); i++)
@@ -121,17 +124,17 @@ static void randomise_xstate(void)
 	fx->ftw = random_below(2) ? 0xff : random_below(256);
 	fx->mxcsr = random_u64() & fx->mxcr_mask & 0xffff;
 	fx->mxcsr |= random_below(16) ? 0x1f80 : 0;
-	memcpy(xstate + XSAVE_HEADER, &components, sizeof(components));
+	memcpy(xstate.bytes + XSAVE_HEADER, &components, sizeof(components));
 }
 
-static u64 *general_register(struct user_regs_struct *r, int number)
+static unsigned long long *general_register(struct user_regs_struct *r, int number)
 {
 	unsigned long long *regs[] = {
 		&r->rax, &r->rcx, &r->rdx, &r->rbx, &r->rsp, &r->rbp, &r->rsi, &r->rdi,
 		&r->r8, &r->r9, &r->r10, &r->r11, &r->r12, &r->r13, &r->r14, &r->r15,
 	};
 
-	return (u64 *)regs[number];
+	return regs[number];
 }
 
 static void begin_trial(struct trial *t)
@@ -232,12 +235,11 @@ static bool same_memory(struct stepper *s, const struct trial *t)
 	predicted.fx.rdp = ours->fx.rdp;
 	predicted.saved[XSAVE_HEADER] = ours->saved[XSAVE_HEADER];
 
-	for (size_t i = t->vague_memory ? sizeof(ours->data) : 0; i < 3 * PAGE; i += sizeof(u64)) {
-		u64 real = *(u64 *)((u8 *)ours + PAGE + i);
-		u64 own = *(u64 *)((u8 *)&predicted + PAGE + i);
+	for (size_t i = t->vague_memory ? sizeof(ours->data) : 0; i < 3 * PAGE; i++) {
+		u8 real = ((u8 *)ours)[PAGE + i], own = ((u8 *)&predicted)[PAGE + i];
 
 		if (real != own) {
-			pr_debug("data + %#zx is %#llx, not %#llx\n", i, (__u64)real, (__u64)own);
+			pr_debug("data + %#zx is %#x, not %#x\n", i, real, own);
 			return false;
 		}
 	}
@@ -276,7 +278,7 @@ static bool run_trial(struct stepper *s, const struct trial *t)
 	add_epilogue(t);
 	random_fill(ours->data, sizeof(ours->data));
 	for (size_t i = 0; i < sizeof(ours->data); i += 64)
-		*(u64 *)(ours->data + i) = random_value();
+		memcpy(ours->data + i, &(u64) { random_value() }, sizeof(u64));
 	memset(ours->saved, 0, sizeof(ours->saved));
 	randomise_xstate();
 

@@ -128,7 +128,7 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 			u64 ignored_flags)
 {
 	struct user_regs_struct expected = s->regs;
-	const u64 *real = (const u64 *)&expected, *ours = (const u64 *)predicted;
+	const unsigned long long *real = (void *)&expected, *ours = (const void *)predicted;
 
 	ignored_flags |= STEPPING_FLAGS;
 	expected.eflags = (expected.eflags & ~ignored_flags) | (predicted->eflags & ignored_flags);
@@ -136,8 +136,7 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 
 	for (size_t i = 0; i < sizeof(expected) / sizeof(u64); i++) {
 		if (real[i] != ours[i]) {
-			pr_debug("word %zu of the registers is %#" PRIx64 ", not %#" PRIx64 "\n",
-				 i, real[i], ours[i]);
+			pr_debug("word %zu of the registers is %#llx, not %#llx\n", i, real[i], ours[i]);
 			return false;
 		}
 	}

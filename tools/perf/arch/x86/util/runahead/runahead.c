@@ -142,7 +142,7 @@ void runahead__start(struct runahead *ra, pid_t pid, pid_t tid,
 {
 	ra->first_regs = *regs;
 	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
-		ra->cpu.regs[i] = ((const u64 *)regs)[ptrace_regs[i]];
+		ra->cpu.regs[i] = ((const unsigned long long *)regs)[ptrace_regs[i]];
 	ra_cpu__set_flags(&ra->cpu, regs->eflags & ~RA_FLAG_RF);
 	ra_shadow__start(&ra->shadow, pid, tid);
 
@@ -272,7 +272,7 @@ void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs)
 {
 	*regs = ra->first_regs;
 	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
-		((u64 *)regs)[ptrace_regs[i]] = ra->cpu.regs[i];
+		((unsigned long long *)regs)[ptrace_regs[i]] = ra->cpu.regs[i];
 	regs->eflags = ra_cpu__flags(&ra->cpu);
 }
 
