@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <string.h>
 
@@ -120,7 +119,8 @@ struct ra_block *ra_cache__find(struct ra_cache *cache, struct ra_shadow *shadow
 		if (is_full(cache)) {
 			reset(cache);
 			memset(cache->buckets, 0, sizeof(cache->buckets));
-			guess = NULL;
+			memset(cache->recent, 0, sizeof(cache->recent));
+			guess = ra_cache__guess(cache, ip);
 		}
 		block = translate(cache, shadow, bytes, ip);
 		if (!block)
@@ -128,8 +128,7 @@ struct ra_block *ra_cache__find(struct ra_cache *cache, struct ra_shadow *shadow
 		block->chain = *bucket;
 		*bucket = (u8 *)block - cache->blocks;
 	}
-	if (guess)
-		*guess = block;
+	*guess = block;
 found:
 	block->ip = ip;
 	block->code_version = shadow->code_version;

@@ -6,10 +6,13 @@
 #ifndef __PERF_RUNAHEAD_CACHE_H
 #define __PERF_RUNAHEAD_CACHE_H
 
+#include <linux/hash.h>
+
 #include "block.h"
 #include "shadow.h"
 
 #define RA_CACHE_HASH_BITS	17
+#define RA_CACHE_RECENT_BITS	12
 #define RA_CACHE_CODE_SIZE	(16 << 20)
 #define RA_CACHE_BLOCKS_SIZE	(16 << 20)
 
@@ -21,8 +24,15 @@ struct ra_cache {
 	size_t	blocks_used;
 	/* Instructions translated so far. */
 	u64	translated;
+	/* By address: a guess for where a burst starts, or an indirect branch goes. */
+	struct ra_block *recent[1 << RA_CACHE_RECENT_BITS];
 	u32	buckets[1 << RA_CACHE_HASH_BITS];
 };
+
+static inline struct ra_block **ra_cache__guess(struct ra_cache *cache, u64 ip)
+{
+	return &cache->recent[hash_64(ip, RA_CACHE_RECENT_BITS)];
+}
 
 /* @cache is zeroed, @code is executable, and the two areas have the sizes above. */
 void ra_cache__init(struct ra_cache *cache, void *code, void *blocks);

@@ -28,7 +28,6 @@
  * @instructions: how many this burst has executed
  * @string_budget: how much more work string instructions may do in it
  * @guess: where the block that is likely to come next is noted
- * @no_guess: what @guess points to when a burst starts
  * @first_regs: the thread's registers
  * @shadow: the memory of the copy
  * @cache: the translated blocks
@@ -41,7 +40,6 @@ struct runahead {
 	u64			instructions;
 	s64			string_budget;
 	struct ra_block		**guess;
-	struct ra_block		*no_guess;
 	struct user_regs_struct	first_regs;
 	struct ra_shadow	shadow;
 	struct ra_cache		cache;
@@ -149,8 +147,7 @@ void runahead__start(struct runahead *ra, pid_t pid, pid_t tid,
 	ra->has_xstate = false;
 	ra->instructions = 0;
 	ra->string_budget = STRING_BUDGET;
-	ra->no_guess = NULL;
-	ra->guess = &ra->no_guess;
+	ra->guess = ra_cache__guess(&ra->cache, regs->rip);
 
 	if (regs->cs != USER_CS)
 		ra->end = RUNAHEAD_END_32BIT;
@@ -222,16 +219,28 @@ static enum runahead_end take_branch(struct runahead *ra, struct ra_block *block
 	if (branch_desc_is_direct(&block->branch)) {
 		branch->desc.target += block->ip;
 		branch->to = branch->desc.target;
+		ra->guess = &block->next[1];
 	} else {
 		branch->to = ra->cpu.regs[RA_RESULT];
+		ra->guess = ra_cache__guess(&ra->cache, branch->to);
 	}
 
 	/* Above this, an address may not be canonical: the branch would fault, not be taken. */
 	if (unlikely(branch->to >> 47) && !ra_shadow__code(&ra->shadow, branch->to))
 		return RUNAHEAD_END_FAULT;
 	ra->cpu.regs[RA_BLOCK_IP] = branch->to;
-	ra->guess = &block->next[1];
 	return RUNAHEAD_RUNNING;
+}
+
+/* A block's first use in a burst finds it, and what follows it, out of the CPU's caches. */
+static void prefetch_around(const struct ra_block *block)
+{
+	for (int i = 0; i < 3; i++)
+		__builtin_prefetch(block->code + 64 * i);
+	for (size_t i = 0; i < ARRAY_SIZE(block->next); i++) {
+		__builtin_prefetch(block->next[i]);
+		__builtin_prefetch((u8 *)block->next[i] + sizeof(*block));
+	}
 }
 
 enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead_branch *branch)
@@ -241,6 +250,8 @@ enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead
 		struct ra_block *block = *ra->guess;
 
 		if (!block || block->ip != ip || block->code_version != ra->shadow.code_version) {
+			if (block)
+				prefetch_around(block);
 			block = ra_cache__find(&ra->cache, &ra->shadow, ip, ra->guess);
 			if (!block) {
 				ra->end = RUNAHEAD_END_MEMORY;
@@ -248,8 +259,8 @@ enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead
 			}
 		}
 		if (ra->instructions + block->nr_insns > limit) {
-			ra->no_guess = block;
-			ra->guess = &ra->no_guess;
+			/* The search may have emptied the cache, and the old guess with it. */
+			ra->guess = ra_cache__guess(&ra->cache, ip);
 			return RUNAHEAD_END_LIMIT;
 		}
 
