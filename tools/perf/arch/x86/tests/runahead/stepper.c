@@ -68,7 +68,13 @@ void stepper__exit(struct stepper *s)
 
 int stepper__resume(struct stepper *s, int request)
 {
-	return ptrace(request, s->pid, NULL, NULL) ? 0 : wait_for_stop(s);
+	int sig;
+
+	/* Job control and the terminal may signal the child too. */
+	do {
+		sig = ptrace(request, s->pid, NULL, NULL) ? 0 : wait_for_stop(s);
+	} while (sig == SIGSTOP || sig == SIGTSTP || sig == SIGCONT || sig == SIGWINCH);
+	return sig;
 }
 
 bool stepper__run(struct stepper *s, unsigned int usecs)
@@ -77,7 +83,7 @@ bool stepper__run(struct stepper *s, unsigned int usecs)
 		return false;
 	usleep(usecs);
 	kill(s->pid, SIGSTOP);
-	return wait_for_stop(s) == SIGSTOP;
+	return wait_for_stop(s) != 0;
 }
 
 static long peek(const struct stepper *s, u64 addr)
