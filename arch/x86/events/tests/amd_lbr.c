@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The KUnit suite of AMD's LBRv2. Included by amd/lbr.c.
+ */
+#include "fixture.h"
+
+static void lbr_test_filter(struct cpu_hw_events *cpuc, struct perf_event *event)
+{
+	amd_pmu_lbr_filter();
+}
+
+static const struct branch_test_driver lbr_test_driver = {
+	.setup	= amd_pmu_lbr_hw_config,
+	.filter	= lbr_test_filter,
+	.fused	= true,
+};
+
+static int lbr_test_init(struct kunit *test)
+{
+	return branch_test_init(test, &lbr_test_driver);
+}
+
+static void lbr_test_setup(struct kunit *test)
+{
+	static const u64 lacking[] = {
+		BR(ABORT_TX), BR(IN_TX), BR(NO_TX), BR(CALL_STACK), BR(COUNTERS),
+	};
+	const u64 cond = BR(COND) | BR(USER);
+	struct branch_test *t = test->priv;
+
+	/* In LBR_SELECT a set bit suppresses. */
+	KUNIT_EXPECT_EQ(test, branch_test_setup(test, cond | BR(NO_FLAGS) | BR(NO_CYCLES)), 0);
+	KUNIT_EXPECT_EQ(test, t->event.hw.branch_reg.config, 0x1f9);
+
+	for (int i = 0; i < ARRAY_SIZE(lacking); i++)
+		KUNIT_EXPECT_EQ(test, branch_test_setup(test, cond | lacking[i]), -EOPNOTSUPP);
+}
+
+static void lbr_test_fused_without_filter(struct kunit *test)
+{
+	struct branch_test *t = test->priv;
+
+	/* A NOP precedes each labelled instruction. */
+	branch_test_add(test, t->user[TEST_JCC] - 1, t->user[0]);
+	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH), 1);
+	KUNIT_EXPECT_EQ(test, t->out[0].from, t->user[TEST_JCC]);
+}
+
+static struct kunit_case lbr_test_cases[] = {
+	BRANCH_TEST_COMMON_CASES,
+	KUNIT_CASE(branch_test_fused),
+	KUNIT_CASE(lbr_test_fused_without_filter),
+	KUNIT_CASE(lbr_test_setup),
+	{}
+};
+
+static struct kunit_suite lbr_test_suite = {
+	.name		= "x86_branch_amd_lbr",
+	.init		= lbr_test_init,
+	.test_cases	= lbr_test_cases,
+};
+
+kunit_test_suite(lbr_test_suite);
