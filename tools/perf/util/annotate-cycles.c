@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include "annotate.h"
 #include "annotate-cycles.h"
 
 struct cyc_block *cyc_hist__findnew_block(struct cyc_hist *ch, u64 start,
@@ -31,17 +33,42 @@ void cyc_block__add(struct cyc_block *block, unsigned int cycles)
 	block->num++;
 }
 
+static void cyc_block__zero(struct cyc_block *block)
+{
+	block->cycles = 0;
+	block->num = 0;
+	memset(block->br_cntr, 0, block->br_cntr_nr * sizeof(block->br_cntr[0]));
+}
+
+int cyc_hist__forget_start(struct cyc_hist *ch, struct cyc_block *block)
+{
+	const u64 saturated = ANNOTATION__BR_CNTR_SATURATED_FLAG;
+	struct cyc_block *rest;
+
+	rest = cyc_hist__findnew_block(ch, CYC_BLOCK__NO_START, block->br_cntr_nr);
+	if (!rest)
+		return -ENOMEM;
+
+	for (u32 i = 0; i < block->num && rest->num + i < NUM_SPARKS; i++)
+		rest->cycles_spark[rest->num + i] = block->cycles_spark[i];
+	for (unsigned int i = 0; i < block->br_cntr_nr && i < rest->br_cntr_nr; i++) {
+		rest->br_cntr[i] += block->br_cntr[i] & ~saturated;
+		rest->br_cntr[i] |= block->br_cntr[i] & saturated;
+	}
+	rest->cycles += block->cycles;
+	rest->num += block->num;
+	cyc_block__zero(block);
+	return 0;
+}
+
 /* The blocks stay allocated: in perf top another thread is adding to them. */
 void cyc_hists__zero(struct cyc_hist *hists, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		struct cyc_hist *ch = &hists[i];
 
-		for (struct cyc_block *block = ch->blocks; block; block = block->next) {
-			block->cycles = 0;
-			block->num = 0;
-			memset(block->br_cntr, 0, block->br_cntr_nr * sizeof(block->br_cntr[0]));
-		}
+		for (struct cyc_block *block = ch->blocks; block; block = block->next)
+			cyc_block__zero(block);
 		ch->cycles_aggr = 0;
 		ch->cycles_max = 0;
 		ch->cycles_min = 0;

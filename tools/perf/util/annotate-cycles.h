@@ -60,6 +60,9 @@ struct cyc_block *cyc_hist__findnew_block(struct cyc_hist *ch, u64 start,
 					  unsigned int br_cntr_nr);
 void cyc_block__add(struct cyc_block *block, unsigned int cycles);
 
+/* Moves @block's figures to the block without a start. Returns 0 or -ENOMEM. */
+int cyc_hist__forget_start(struct cyc_hist *ch, struct cyc_block *block);
+
 /* These take a function's whole array. */
 void cyc_hists__zero(struct cyc_hist *hists, size_t nr);
 void cyc_hists__delete(struct cyc_hist *hists, size_t nr);

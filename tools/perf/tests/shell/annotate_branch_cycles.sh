@@ -14,8 +14,7 @@ EOF
 
 listing=$(perf annotate -i perf.data --stdio2 work)
 check_equal "a branch's IPC is that of all the blocks that end at it" \
-	"$(counted ipc perf.data prog work)" \
-	"$(sed -nE 's/^.{8} *([0-9]+\.[0-9]{2}) .* ([0-9a-f]+): .*/\2 \1/p' <<<"$listing")"
+	"$(counted ipc perf.data prog work)" "$(ipc <<<"$listing")"
 # Of the twelve instructions, the two at L_cold never run.
 check_match "IPC coverage counts the instructions that ran" 'IPC Coverage: 83.3%' "$listing"
 

@@ -102,6 +102,10 @@ class Count:
 
     def marks(self):
         """The +N%, -N% and (p:N%) of --stdio."""
+        for at, marks in self.all_marks():
+            print(f"{at:x} {marks}")
+
+    def all_marks(self):
         ends = sorted({end.source for _, end in self.runs})
         for at in self.code:
             marks = []
@@ -114,7 +118,7 @@ class Count:
             if known := len(flags) - flags.count("-"):
                 marks.append(f"(p:{100 * flags.count('P') / known:.2f}%)")
             if marks:
-                print(f"{at:x}", *marks)
+                yield at, " ".join(marks)
 
     def ipc(self):
         """Instructions over cycles, for the runs that end at each branch."""

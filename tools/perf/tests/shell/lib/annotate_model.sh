@@ -46,6 +46,11 @@ hits() {
 	sed -nE 's/^ {0,6}([0-9]+) .* ([0-9a-f]+): .*/\2 \1/p'
 }
 
+# ipc <STDIO2_OUTPUT: each address with its IPC
+ipc() {
+	sed -nE 's/^.{8} *([0-9]+\.[0-9]{2}) .* ([0-9a-f]+): .*/\2 \1/p'
+}
+
 # blocks <TOTAL_CYCLES_OUTPUT: the start, end and cycles of each block of work(), sorted
 blocks() {
 	sed -nE 's/^ *[0-9.]+% +([^ ]+) .*\[(work\+)?([^ ]+) -> work\+([0-9]+)\].*/\3 \4 \1/p' | sort
