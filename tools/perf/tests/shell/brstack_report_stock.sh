@@ -1,0 +1,112 @@
+#!/bin/bash
+# Branch stacks: report, the same rows as an unpatched perf
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/brstack_report.sh
+. "$(dirname "$0")/lib/brstack_report.sh"
+
+# Two libraries take turns at one address, a process forks, is renamed and execs, and
+# a thread has no name at first. It holds nothing that an unpatched perf gets wrong.
+build libtwo.so "-fPIC -shared -O1" zeta eta
+synthesize <<'EOF'
+import random
+pick = random.Random(2).choice
+rec = Recording("any,u", callchains=True)
+prog = rec.mmap("prog")
+lib = rec.mmap("libone.so", 0x7f0000000000)
+at = [start + offset for start in (prog["alpha"], prog["beta"], lib["delta"], 0x1000)
+      for offset in (0x20, 0x80)]
+
+def run(*pids):
+    for _ in range(50):
+        rec.sample([Entry(pick(at), pick(at), predicted=1, cycles=pick((0, 1, 30)))
+                    for _ in range(16)], pid=pick(pids), ip=pick(at), period=pick((1, 1000)),
+                   callchain=[pick(at), prog["main"] + 8], kernel=pick((False, False, True)))
+
+run(100, 300)
+rec.fork(200)
+rec.comm("late", 300)
+run(100, 200, 300)
+rec.mmap("libtwo.so", 0x7f0000000000)
+run(100, 200)
+rec.comm("renamed", 200)
+run(100, 200)
+rec.comm("execed", 200, is_exec=True)
+rec.mmap("libtwo.so", 0x7f0000000000, 200)
+rec.mmap("libone.so", 0x7f0000000000)
+run(100, 200)
+rec.write("perf.data")
+rec.write("pipe.data", pipe=True)
+
+# More edges and more address spaces than are remembered at once.
+rec = Recording()
+alpha = rec.mmap("prog")["alpha"]
+for n in range(17000):
+    rec.mmap_range("//anon", 0x1000, 0x1000)
+    rec.sample([(alpha, alpha + 8)] * 2)
+for n in range(550):
+    rec.sample([Entry(alpha + n % 200, alpha + n // 200, cycles=1 + i % 1000) for i in range(1001)])
+rec.write("large.data")
+EOF
+
+check_equal "report follows maps and names that change" \
+	"$(count brstacksym '{ print pid, fn(from), fn(to) }' | grep -v unknown)" \
+	"$(rows pid,symbol_from,symbol_to | sed 's/:[^ ]*//' | grep -v 0x)"
+check_equal "report counts right when it has to forget edges" \
+	"$(count brstack '{ print (cycles ? cycles : "-") }' -i large.data)" \
+	"$(rows cycles -i large.data)"
+
+if [ ! -x "${PERF_STOCK-}" ]; then
+	skip "report prints what an unpatched perf does" "PERF_STOCK is not set"
+	finish
+fi
+
+# same NAME OPTION...: but for the tip, which is chosen at random
+same() {
+	check_equal "report prints what an unpatched perf does: $1" \
+		"$("$PERF_STOCK" report -b --stdio "${@:2}" 2>/dev/null | grep -v '^# (')" \
+		"$(perf report -b --stdio "${@:2}" 2>/dev/null | grep -v '^# (')"
+}
+
+while read -r options; do
+	# shellcheck disable=SC2086
+	same "$options" $options
+done <<'EOF'
+-n
+-i pipe.data
+--show-cpu-utilization --show-total-period
+-s comm
+-s pid,dso_from,dso_to
+-s comm,dso_to,symbol_to,cycles -t ,
+-s dso_from,dso_to,symbol_from,symbol_to
+-s dso_from,dso_to,symbol_from,symbol_to -v
+-s dso,sym
+-s dso,symoff
+-s dso_from,dso_to,srcline_from,srcline_to
+-s dso,srcline
+-s dso,srcfile
+-s cpu,socket,cycles
+-s time,dso_from --time-quantum 20us
+-s parent,dso_from -p alpha|beta
+-s dso_from -p alpha -x
+-s symbol_size,dso_to
+-s cgroup_id,transaction,dso_from
+-F overhead,sample,period,pid,cycles
+-H -s comm,dso_from,cycles
+--percent-limit 1
+--time 0.0001,0.0002
+--samples 4
+--symbol-filter alpha
+EOF
+
+for name in test.lbr propeller_sample_1.perfdata1 perf.data.branch_stack_spec \
+	perf.data.branch_stack_hw_index; do
+	if [ -f "${BRANCH_CORPUS-}/$name" ]; then
+		same "$name" -f -n -i "$BRANCH_CORPUS/$name"
+	else
+		skip "report prints what an unpatched perf does: $name" \
+			"BRANCH_CORPUS does not hold it"
+	fi
+done
+
+finish
