@@ -9,10 +9,6 @@
 # shellcheck source=scripts/tree-lib.sh
 . "$(dirname "$0")/tree-lib.sh"
 
-# What patches may edit. Tracking the whole kernel would add 40 s to a first build.
-TRACKED=(MAINTAINERS Documentation/admin-guide Documentation/arch arch/powerpc arch/x86
-	 include/linux init kernel lib/Kconfig.debug tools)
-
 track_upstream() {
 	rm -rf "$TREE/.git"
 	tree_git init -q -b series
@@ -37,7 +33,8 @@ commit_patches() {
 	for patch in $(patch_files); do
 		apply_to_index "$patch" ||
 			die "$patch does not apply to $(cat "$BUILD/ksrc")." \
-				"To mend it: scripts/assemble.sh --am, then make patches."
+				"Run scripts/assemble.sh --am, mend the rejects in build/linux," \
+				"run it again to go on, then make patches."
 		commit=$(patch_message "$patch" |
 			tree_git commit-tree -p "$commit" "$(tree_git write-tree)")
 	done
@@ -74,12 +71,18 @@ update_patches() {
 replay_with_am() {
 	local patch
 
+	if [ -d "$TREE/.git/rebase-apply" ]; then
+		tree_git add -u
+		tree_git am --empty=keep --continue
+		return
+	fi
 	require_no_own_commits
 	tree_git checkout -q -B series base
 	patches_checksum >"$STATE/checksum"
 	for patch in $(patch_files); do
 		printf 'From 0 Mon Sep 17 00:00:00 2001\nFrom: brstack <brstack@localhost>\n'
-		cat "$patch"
+		# Without a diff to follow it, "---" would be taken for a broken one.
+		sed '${/^---$/d}' "$patch"
 	done | tree_git am --keep --empty=keep --reject --patch-format=mbox
 }
 

@@ -30,8 +30,13 @@ step() {
 	mkdir -p "$BUILD/log"
 	echo "$description (${log#"$TOP"/})" >&2
 	"$@" >"$log" 2>&1 </dev/null && return
-	tail -n 30 "$log" >&2
-	die "$description failed; the full log is ${log#"$TOP"/}"
+	die_with_log "$description" "$log"
+}
+
+# die_with_log DESCRIPTION LOG: a parallel build goes on long after its first error
+die_with_log() {
+	grep -m 5 -A 4 'error: ' "$2" >&2 || tail -n 30 "$2" >&2
+	die "$1 failed; the full log is ${2#"$TOP"/}"
 }
 
 # The lines of a list file, less comments and blanks.

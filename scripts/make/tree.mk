@@ -2,7 +2,7 @@
 #
 # The kernel tree and the patch series.
 
-.PHONY: tree stock-tree patches series
+.PHONY: tree stock-tree patches series test-tree
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
 	scripts/unpack.sh build/linux
@@ -16,3 +16,7 @@ patches: ## Write the commits and edits in build/linux back to the repository
 
 series: tree ## Write a cover letter and patches for "git am" to build/series
 	scripts/series.sh
+
+SUITES += tree
+test-tree: tree
+	scripts/test-tree.sh
