@@ -1,0 +1,159 @@
+#!/bin/bash
+# Branch stacks: software source, programs and options
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/swbranch.sh
+. "$(dirname "$0")/lib/swbranch.sh"
+
+build subject swbranch_subject.c -fPIE -pie
+build static swbranch_subject.c -static
+strip -o stripped subject
+call='^middle\+0x[0-9a-f]+/leaf\+0x0/'
+
+if perf record --branch-source=hw -b -o hardware.data true 2>/dev/null; then
+	perf record -N -b -o perf.data ./subject spin 20 >/dev/null 2>&1
+	check_no_match "hardware that works is preferred" 'branch_source' \
+		"$(perf report --header-only)"
+else
+	said=$(perf record -N -o perf.data -j cond,any_call ./subject spin 20 2>&1 >/dev/null)
+	check_match "without hardware, one line says so and that the mode is user" \
+		'^No hardware branch stacks: using the software source.*user mode only' "$said"
+fi
+
+record -b ./subject spin 20 >/dev/null
+check_match "a position-independent program of 20 ms is sampled" "$call" "$(entries)"
+check_match "the file names its source" 'branch_source=software' "$(perf report --header-only)"
+check_match "the summary counts bursts that ended early" '[0-9]+ ended early' "$(cat record.log)"
+check_match "report --branch-stack shows the call" 'middle +\[\.\] leaf' \
+	"$(perf report --branch-stack --stdio)"
+if [ -x "$PERF_STOCK" ]; then
+	check_equal "stock perf reads the same entries" "$(perf script -F ip,brstack | cksum)" \
+		"$("$PERF_STOCK" script -f -F ip,brstack | cksum)"
+else
+	skip "stock perf reads the same entries" "PERF_STOCK is not set"
+fi
+check_match "attributes are small enough for perf 6.1" 'size: 128,' "$(perf evlist -v)"
+
+record -b ./static spin 20 >/dev/null
+check_match "a static program" "$call" "$(entries)"
+record -b ./stripped spin 20 >/dev/null
+site=$(objdump -d subject | awk '/call.*<leaf>/ { print substr($1, length($1) - 3, 3) }')
+check_match "a stripped program" "^0x[0-9a-f]*$site\([^)]*stripped\)/" "$(entries brstack,dso)"
+
+record -v -b ./subject libraries 100 >/dev/null
+check_match "branches into a shared library" 'subject\)/[^(]*\([^)]*libc' "$(entries brstack,dso)"
+check_match "branches into the vDSO" 'libc[^)]*\)/[^(]*\(\[vdso\]\)' "$(entries brstack,dso)"
+check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: .' "$(cat record.log)"
+
+record -b sh -c './subject spin 50 & ./subject spin 50; wait' >/dev/null
+check_equal "children are followed through fork and exec" 2 "$(threads_in leaf)"
+record -i -b sh -c './subject spin 50; exec ./subject spin 50' >/dev/null
+check_equal "-i leaves them out" 1 "$(threads_in leaf)"
+
+check_match "-o - writes to a pipe" "$call" \
+	"$("${RECORD[@]}" -b -o - ./subject spin 20 2>/dev/null |
+	   perf script -i - -F brstacksym | tr ' ' '\n')"
+for event in cycles cycles:u cycles:pp cpu-clock cpu-clock:u task-clock; do
+	record -b -e $event ./subject spin 20 >/dev/null
+	check_match "-e $event" "$call" "$(entries)"
+done
+
+samples() {
+	perf script -F period | wc -l
+}
+
+# The milliseconds that the samples stand for.
+sampled_ms() {
+	perf script -F period | awk '{ sum += $1 } END { printf "%d\n", sum / 1e6 }'
+}
+
+record -b ./subject spin 500 >/dev/null
+check_range "periods add up to the CPU time" 300 600 "$(sampled_ms)"
+record -b -F 200 ./subject spin 500 >/dev/null
+check_range "-F 200 gives 200 samples a second" 60 130 "$(samples)"
+record -b -c 1000000 ./subject spin 500 >/dev/null
+check_range "-c is in nanoseconds" 300 600 "$(samples)"
+check_equal "and is each sample's period" 1000000 "$(perf script -F period | sort -u | xargs)"
+record -b -c 10 ./subject spin 300 >/dev/null
+check_match "a rate that would starve the program is lowered" 'lowering the rate' \
+	"$(cat record.log)"
+
+for depth in 1 8 1024; do
+	record -b --branch-depth=$depth ./subject spin 50 >/dev/null
+	check_equal "--branch-depth=$depth" $depth "$(depths | tail -n 1)"
+done
+
+# In this program each function has one caller, so the ip fixes the whole chain.
+chains() {
+	perf script -F ip,sym --no-inline | awk -v RS= '
+		$2 ~ /^(leaf|middle|outer)$/ {
+			for (i = 2; i <= NF && $i != "work"; i += 2)
+				printf "%s ", $i
+			print $i
+		}' | sort -u
+}
+expected=$'leaf middle outer work\nmiddle outer work'
+record -b --call-graph dwarf,1024 ./subject spin 100 >/dev/null
+check_equal "DWARF call chains agree with the stack" "$expected" "$(chains | grep -v '^outer work')"
+record -b -g ./subject spin 100 >/dev/null
+check_equal "frame-pointer chains agree with it" "$expected" "$(chains | grep -v '^outer work')"
+check_match "report --branch-history" 'middle swbranch_subject.c:[0-9]+' \
+	"$(perf report --branch-history --stdio)"
+
+record -b -z ./subject spin 200 >/dev/null
+check_match "-z compresses" 'compressed \(original' "$(cat record.log)"
+check_range "and loses nothing" 120 260 "$(sampled_ms)"
+
+record -b --switch-output=100K ./subject spin 1000 >/dev/null 2>&1
+check_range "--switch-output gives several files with branches" 2 1000 \
+	"$(for file in perf.data.2*; do
+		perf script -i "$file" -F brstacksym | grep -m 1 -o ' middle+' | head -n 1
+	   done | wc -l)"
+
+cp subject early
+record -b --delay 2000 sh -c './early spin 20; sleep 2.5; ./subject spin 50' >/dev/null
+check_equal "--delay" subject "$(perf script -F comm | grep -Eo 'early|subject' | sort -u)"
+
+mkfifo -m 666 control ack
+record -b --delay=-1 --control fifo:control,ack sh -c '
+	./early spin 50; echo enable >control; read -r _ <ack
+	./subject spin 100; echo disable >control; read -r _ <ack
+	sleep 0.5; ./early spin 50' >/dev/null
+check_equal "--control" subject "$(perf script -F comm | grep -Eo 'early|subject' | sort -u)"
+
+# refused WORDS ARGUMENT...: the message has WORDS, and the command that it suggests works
+refused() {
+	local name="${*:2} is refused" suggestion
+
+	rm -f started
+	if record "${@:2}" -- touch started || [ -e started ]; then
+		fail "$name" "the program ran"
+		return
+	fi
+	check_match "$name by name" "$1" "$(cat record.log)"
+	suggestion=$(sed -n 's/^This works[^:]*: //p' record.log)
+	check "$name with a command that works" "${AS_USER[@]}" \
+		sh -c "$suggestion >/dev/null && test -e started"
+}
+
+refused "'k'" -j any,k
+refused "'k'" -j k
+refused "'k'" -j any_call,u,k
+for word in in_tx no_tx abort_tx stack counter; do
+	refused "'$word'" -j "any,$word"
+done
+refused "'branch-misses" -b -e branch-misses
+refused "'cycles:k'" -b -e cycles:k
+refused 'system-wide \(-a\)' -b -a
+refused 'system-wide \(-C\)' -b -C 0
+refused 'one event' -b -e cpu-clock,task-clock
+refused '--overwrite' -b --overwrite
+
+for bad in --branch-depth=0 --branch-depth=1025 --branch-depth=x --branch-source=lbr; do
+	record -b $bad true
+	check_match "$bad is an error" "^${bad%=*} is .*, not '${bad#*=}'" "$(cat record.log)"
+done
+record true
+check_match "--branch-source=sw asks for -b or -j" 'without -b or -j' "$(cat record.log)"
+
+finish
