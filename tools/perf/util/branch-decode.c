@@ -129,12 +129,14 @@ static void describe_from_binary(struct branch_decoder *decoder, struct branch_o
 		return;
 	}
 	/* A module's binary lacks the targets of its calls. */
-	if (explains(desc, offset, entry) || (object->patched && desc->kind == BRANCH_KIND_CALL))
+	if (explains(desc, offset, entry) || (object->patched && desc->kind == BRANCH_KIND_CALL)) {
+		object->confirmed++;
 		return;
+	}
 
 	*desc = recorded_types[to_kernel && !object->patched ? PERF_BR_IRQ : PERF_BR_UNKNOWN];
 	if (!to_kernel && !object->patched)
-		object->contradicted = true;
+		object->contradicted++;
 }
 
 static void describe_from_record(const struct branch_entry *entry, struct branch_desc *desc)
@@ -381,8 +383,9 @@ int branch_decoder__filter_sample(struct branch_decoder *decoder, u64 filter,
 
 static bool has_fault(const struct branch_object *object, enum branch_binary fault)
 {
-	return object->binary == fault ||
-	       (fault == BRANCH_BINARY_MISMATCHED && object->contradicted);
+	if (fault == BRANCH_BINARY_MISMATCHED)
+		return branch_object__mismatched(object);
+	return object->binary == fault;
 }
 
 static size_t fprintf_binaries(struct branch_decoder *decoder, FILE *fp, const char *prefix,

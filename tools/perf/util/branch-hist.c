@@ -98,6 +98,8 @@ struct branch_hist {
 
 static unsigned int sort_key__uses(struct perf_hpp_fmt *fmt)
 {
+	int column;
+
 	if (perf_hpp__is_dynamic_entry(fmt))
 		return USES_ANYTHING;
 
@@ -105,7 +107,8 @@ static unsigned int sort_key__uses(struct perf_hpp_fmt *fmt)
 	if (!perf_hpp__is_sort_entry(fmt))
 		return 0;
 
-	switch ((int)perf_hpp__sort_column(fmt)) {
+	column = perf_hpp__sort_column(fmt);
+	switch (column) {
 	case HISTC_ABORT:
 	case HISTC_ADDR_FROM:
 	case HISTC_ADDR_TO:
@@ -376,6 +379,7 @@ static int branch_hist__add_edge(struct branch_hist *bh, const struct branch_ent
 	if (sample.branch_stack_cntr)
 		sample.branch_stack_cntr += index;
 	first.iter.sample = &sample;
+	first.iter.he = NULL;
 	first.iter.add_entry_cb = first_iter__callback;
 
 	err = hist_entry_iter__add(&first.iter, al, 0, arg);

@@ -35,7 +35,8 @@ enum branch_binary {
  * @id: its rank in the list; 0 for unmapped addresses
  * @binary: what came of looking for its binary
  * @patched: the code that ran is not quite the binary's, as in a kernel
- * @contradicted: a recorded branch is not in the binary
+ * @confirmed: recorded branches that the binary holds
+ * @contradicted: and that it does not
  */
 struct branch_object {
 	struct list_head	node;
@@ -43,8 +44,16 @@ struct branch_object {
 	u32			id;
 	enum branch_binary	binary;
 	bool			patched;
-	bool			contradicted;
+	u64			confirmed;
+	u64			contradicted;
 };
+
+/* With no build id, only the branches can tell. Hardware gets a few of them wrong. */
+static inline bool branch_object__mismatched(const struct branch_object *object)
+{
+	return object->binary == BRANCH_BINARY_MISMATCHED ||
+	       object->contradicted > object->confirmed / 8;
+}
 
 /* The addresses in [start, start + size) are at address + bias in the object. */
 struct branch_range {

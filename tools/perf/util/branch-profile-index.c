@@ -114,6 +114,33 @@ static size_t rank(const struct branch_profile *profile, place_fn nth, size_t nr
 	return low;
 }
 
+/* A binary that many branches contradict is another build's: even what fitted was chance. */
+static void drop_wrong_binaries(struct branch_profile *profile)
+{
+	struct branch_object *object;
+
+	list_for_each_entry(object, &profile->objects->list, node) {
+		if (branch_object__mismatched(object))
+			object->binary = BRANCH_BINARY_MISMATCHED;
+	}
+}
+
+static void judge_step(struct branch_profile *profile, struct profile_step *step)
+{
+	struct profile_edge *node = container_of(step->run.edge, struct profile_edge, edge);
+	/* A run is at the level of its last instruction, wherever that goes. */
+	struct branch_entry source = { .from = step->entry.from, .flags = step->entry.flags };
+
+	if (node->object->binary == BRANCH_BINARY_MISMATCHED)
+		profile_edge__describe(node, profile->decoder, &step->entry);
+
+	step->verdict = branch_decoder__judge(profile->decoder, profile->filter, node->object,
+					      node->edge.from, &step->entry);
+	step->in_scope = branch_decoder__judge(profile->decoder,
+					       profile->filter & ~BRANCH_FILTER_KINDS, node->object,
+					       node->edge.from, &source) == BRANCH_PASSES;
+}
+
 static int count_edges(struct branch_profile *profile)
 {
 	struct hashmap *steps = &profile->steps, *edges = &profile->edges;
@@ -123,6 +150,7 @@ static int count_edges(struct branch_profile *profile)
 	hashmap__for_each_entry(steps, pos, bucket) {
 		struct profile_step *step = pos->pvalue;
 
+		judge_step(profile, step);
 		profile->totals.with_prediction += step->mispredicted + step->predicted;
 		profile->totals.with_cycles += step->run.timed;
 		if (step->verdict == BRANCH_PASSES)
@@ -395,6 +423,7 @@ int branch_profile__finish(struct branch_profile *profile)
 	struct passed passed = {};
 	int err;
 
+	drop_wrong_binaries(profile);
 	err = count_edges(profile) ?: count_runs(profile, &passed) ?: make_marks(profile) ?:
 	      make_sites(profile, &passed);
 	free(passed.sites);

@@ -6,6 +6,7 @@
 #ifndef __PERF_BRANCH_PROFILE_INTERNAL_H
 #define __PERF_BRANCH_PROFILE_INTERNAL_H
 
+#include "util/branch.h"
 #include "util/branch-decode.h"
 #include "util/branch-object.h"
 #include "util/branch-profile.h"
@@ -45,7 +46,10 @@ struct profile_step {
 	u64			mispredicted;
 	u64			predicted;
 	struct branch_run	run;
+	/* The first entry that was counted here, which stands for all. */
+	struct branch_entry	entry;
 	enum profile_lead	lead;
+	/* Set by branch_profile__finish(), as is the next. */
 	enum branch_verdict	verdict;
 	/* Does the filter want the code that ran, whatever the branch's kind? */
 	bool			in_scope;
@@ -90,5 +94,8 @@ struct branch_profile {
 	/* In front of @steps, whose lookups cost several times as much. */
 	struct profile_step	*recent[1 << PROFILE_RECENT_BITS];
 };
+
+void profile_edge__describe(struct profile_edge *node, struct branch_decoder *decoder,
+			    const struct branch_entry *entry);
 
 #endif /* __PERF_BRANCH_PROFILE_INTERNAL_H */

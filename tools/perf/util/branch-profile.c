@@ -97,6 +97,18 @@ void branch_profile__observe(struct branch_profile *profile, branch_observer_fn 
 	profile->observer_arg = arg;
 }
 
+void profile_edge__describe(struct profile_edge *node, struct branch_decoder *decoder,
+			    const struct branch_entry *entry)
+{
+	struct branch_edge *edge = &node->edge;
+
+	branch_decoder__describe_entry(decoder, node->object, edge->from, entry, &edge->desc);
+	edge->type = entry->flags.type ?: branch_desc_perf_type(&edge->desc);
+	/* Only an instruction that was read has a length, and "int" is no surprise. */
+	edge->interrupt = edge->desc.kind == BRANCH_KIND_ABORT ||
+			  (edge->desc.kind == BRANCH_KIND_IRQ && !edge->desc.len);
+}
+
 static struct branch_edge *findnew_edge(struct branch_profile *profile,
 					const struct profile_key *step,
 					struct branch_object *from, struct branch_object *to,
@@ -128,11 +140,7 @@ static struct branch_edge *findnew_edge(struct branch_profile *profile,
 	edge->to_map = to->map;
 	edge->from = key.from;
 	edge->to = key.to;
-	branch_decoder__describe_entry(profile->decoder, from, key.from, entry, &edge->desc);
-	edge->type = entry->flags.type ?: branch_desc_perf_type(&edge->desc);
-	/* Only an instruction that was read has a length, and "int" is no surprise. */
-	edge->interrupt = edge->desc.kind == BRANCH_KIND_ABORT ||
-			  (edge->desc.kind == BRANCH_KIND_IRQ && !edge->desc.len);
+	profile_edge__describe(node, profile->decoder, entry);
 	return edge;
 }
 
@@ -151,6 +159,7 @@ static noinline struct profile_step *findnew_step(struct branch_profile *profile
 	if (!step)
 		return NULL;
 	step->key = key;
+	step->entry = *entry;
 	step->lead = lead;
 	step->run.start = key.start;
 	step->run.edge = findnew_edge(profile, &key, from, to, entry);
@@ -158,16 +167,6 @@ static noinline struct profile_step *findnew_step(struct branch_profile *profile
 		free(step);
 		return NULL;
 	}
-
-	step->verdict = branch_decoder__judge(profile->decoder, profile->filter, from, key.from,
-					      entry);
-	/* A run is at the level of its last instruction, wherever that goes. */
-	step->in_scope = branch_decoder__judge(profile->decoder,
-					       profile->filter & ~BRANCH_FILTER_KINDS, from,
-					       key.from, &(struct branch_entry) {
-						       .from = entry->from,
-						       .flags = entry->flags,
-					       }) == BRANCH_PASSES;
 	return step;
 }
 

@@ -61,17 +61,21 @@ if [ ! -x "${PERF_STOCK-}" ]; then
 	finish
 fi
 
-# same NAME OPTION...: but for the tip, which is chosen at random
-same() {
-	check_equal "report prints what an unpatched perf does: $1" \
-		"$("$PERF_STOCK" report -b --stdio "${@:2}" 2>/dev/null | grep -v '^# (')" \
-		"$(perf report -b --stdio "${@:2}" 2>/dev/null | grep -v '^# (')"
+# report PERF OPTION...: less the tip, which is random, and the IPC, which was wrong
+report() {
+	"$1" report -b --stdio "${@:2}" 2>/dev/null | sed -E '/^# \(/d; s/[0-9.]+ +\[ *[0-9.]+%\] *$//'
 }
 
-while read -r options; do
+# same NAME OPTION...
+same() {
+	check_equal "report prints what an unpatched perf does: $1" \
+		"$(report "$PERF_STOCK" "${@:2}")" "$(report perf "${@:2}")"
+}
+
+while read -r -u 3 options; do
 	# shellcheck disable=SC2086
 	same "$options" $options
-done <<'EOF'
+done 3<<'EOF'
 -n
 -i pipe.data
 --show-cpu-utilization --show-total-period

@@ -19,7 +19,7 @@ Branch = collections.namedtuple("Branch", "source target flag cycles")
 
 def load(rec, program, **where):
     """Map the program into a Recording, and return a Mapping that has its labels."""
-    return rec.mmap(program + ".labels", name=os.path.abspath(program), **where)
+    return rec.mmap(program + ".labels", **{"name": os.path.abspath(program), **where})
 
 
 def history(at, rounds=100, skip_every=4, flags=True, cycles=False):

@@ -43,7 +43,7 @@ marks() {
 
 # hits <STDIO2_OUTPUT: each address with its first column
 hits() {
-	sed -nE 's/^ {0,6}([0-9]+) .* ([0-9a-f]+): .*/\2 \1/p'
+	sed -nE 's/^ {0,6}([0-9]+) .*[ x]([0-9a-f]+): .*/\2 \1/p'
 }
 
 # ipc <STDIO2_OUTPUT: each address with its IPC
