@@ -237,7 +237,9 @@ static void check_sample(struct branch_event *event, const __u64 *sample)
 		if (fault)
 			branch_event_complain(event, entry, fault);
 		event->kernel_entries += branch_in_kernel(entry->to);
-		label = check_labelled(event, entry, label);
+		/* AMD's LBR also holds branches that were never retired. */
+		if (entry->spec != PERF_BR_SPEC_WRONG_PATH)
+			label = check_labelled(event, entry, label);
 		if (event->inspect)
 			event->inspect(event, entry);
 	}

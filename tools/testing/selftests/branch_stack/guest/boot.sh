@@ -19,6 +19,8 @@ set -euo pipefail
 
 GUEST_FAILED=125
 REPORTS='WARNING:|BUG:|kernel BUG|Oops|Kernel panic|UBSAN:|INFO: .*(stall|blocked|non-static key)'
+# QEMU's minimal firmware leaves the NVRAM unformatted.
+HARMLESS='WARNING: nvram corruption'
 
 run=$(mktemp -d)
 emulator=
@@ -94,7 +96,7 @@ if [ -n "$status" ]; then
 		fail "the guest's files could not be copied back to $DIR."
 fi
 
-if report=$(grep -a -E -m 1 "$REPORTS" "$CONSOLE"); then
+if report=$(grep -a -E -m 1 "$REPORTS" < <(grep -a -v -F "$HARMLESS" "$CONSOLE")); then
 	fail "the guest's kernel reported: $report"
 elif [ $ended -eq 124 ] || [ $ended -eq 137 ]; then
 	fail "the guest hung, or needs more than TIMEOUT=$TIMEOUT seconds."

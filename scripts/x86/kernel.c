@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What kernel.h and lbr.h declare.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lbr.h"
+
+struct cpu_hw_events cpu_hw_events = { .lbr_users = 1 };
+struct x86_pmu x86_pmu = { .lbr_nr = MAX_LBR_ENTRIES };
+struct machine machine = { .mm = true, .user_end = KERNEL_IP_START };
+
+const char * const model_names[NR_MODELS] = {
+	"Core", "Nehalem", "Sandy Bridge", "Haswell", "Skylake", "Arch LBR", "LBRv2",
+};
+
+static const struct driver *driver;
+
+int kernel_text_address(unsigned long addr)
+{
+	return 1;
+}
+
+unsigned long copy_from_user_nmi(void *to, const void *from, unsigned long n)
+{
+	unsigned long room = machine.user_end - min(machine.user_end, (unsigned long)from);
+
+	machine.reads++;
+	memcpy(to, from, min(n, room));
+	return n - min(n, room);
+}
+
+/* A page of NOPs follows, for whatever reads on from the last instruction. */
+struct text text_from_bytes(const void *bytes, size_t size, bool in_kernel)
+{
+	u8 *start = mmap(NULL, size + PAGE_SIZE, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | (in_kernel ? 0 : MAP_32BIT), -1, 0);
+
+	if (start == MAP_FAILED || kernel_ip((u64)start) != in_kernel)
+		errx(1, "cannot map text at a %s address", in_kernel ? "high" : "low");
+	memcpy(start, bytes, size);
+	memset(start + size, 0x90, PAGE_SIZE);
+	return (struct text){ start, size };
+}
+
+struct text text_from_file(const char *path, bool in_kernel)
+{
+	int fd = open(path, O_RDONLY);
+	size_t size = lseek(fd, 0, SEEK_END);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		errx(1, "cannot read %s", path);
+	return text_from_bytes(bytes, size, in_kernel);
+}
+
+int lbr_open(enum age age, enum model model, u64 filter, struct perf_event *event)
+{
+	int ret;
+
+	if (model == LBR_V2)
+		driver = age == OLD ? &old_amd : &new_amd;
+	else
+		driver = age == OLD ? &old_intel : &new_intel;
+	machine.arch_lbr = model == ARCH_LBR;
+
+	*event = (struct perf_event){ .attr.branch_sample_type = filter };
+	ret = driver->setup(model, event);
+	cpu_hw_events.br_sel = event->hw.branch_reg.reg;
+	return ret;
+}
+
+unsigned int lbr_filter(const struct perf_branch_entry *entries, unsigned int nr)
+{
+	memcpy(cpu_hw_events.lbr_entries, entries, nr * sizeof(*entries));
+	cpu_hw_events.lbr_stack.nr = nr;
+	driver->filter();
+	return cpu_hw_events.lbr_stack.nr;
+}
+
+unsigned int arch_lbr_type(unsigned int type)
+{
+	static const u8 types[] = {
+		PERF_BR_COND, PERF_BR_IND, PERF_BR_UNCOND, PERF_BR_IND_CALL, PERF_BR_CALL,
+		PERF_BR_RET,
+	};
+	const u8 *found = memchr(types, type, sizeof(types));
+
+	return found ? found - types : 8;	/* "other branch" */
+}
