@@ -48,9 +48,7 @@ strict_step() {
 	(set -e; cd "$3"; "$4") >"$log" 2>&1 </dev/null
 	local status=$?
 	set -e
-	[ $status -ne 0 ] || return 0
-	tail -n 30 "$log" >&2
-	die "$2 failed; the full log is ${log#"$TOP"/}"
+	[ $status -eq 0 ] || die_with_log "$2" "$log"
 }
 
 # The Debian mirror that this machine uses.

@@ -9,7 +9,9 @@
 select_target "$1"
 name=perf-$1
 root=$GUEST/root-$1
-cross=(ARCH="$ARCH" CROSS_COMPILE="$CROSS" NO_LIBTRACEEVENT=1 NO_JEVENTS=1)
+# Unoptimised, and without what a guest cannot use, it is quicker to build.
+cross=(ARCH="$ARCH" CROSS_COMPILE="$CROSS" DEBUG=1 NO_LIBTRACEEVENT=1 NO_JEVENTS=1 NO_AUXTRACE=1
+       NO_LIBUNWIND=1 NO_SLANG=1 NO_LIBZYDIS=1 NO_LIBPFM4=1 NO_CAPSTONE=1 NO_SDT=1)
 
 case $1 in
 x86_64)
@@ -30,7 +32,7 @@ trap 'rm -rf "$stage"' EXIT
 umask 022
 # "perf test" looks for the shell tests beside the program.
 mkdir -p "$stage"/usr/bin/tests
-ln -s "$BUILD/$name" "$stage/usr/bin/perf"
+"${CROSS}strip" --strip-debug -o "$stage/usr/bin/perf" "$BUILD/$name"
 ln -s "$TREE/tools/perf/tests/shell" "$stage/usr/bin/tests/shell"
 if [ "$name" = perf ]; then
 	for library in $(ldd "$BUILD/perf" | grep -o '/[^ ]*'); do

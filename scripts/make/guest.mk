@@ -2,7 +2,7 @@
 #
 # The patched kernel, booted under QEMU.
 
-.PHONY: guest guest-kunit test-guest
+.PHONY: guest guest-kunit demo-power test-guest test-guest-perf
 
 GUEST_VARIABLES := CPU DIR CMD SMP STOCK DEBUG ENDIAN APPEND PERF TIMEOUT QEMU_FLAGS CONSOLE
 
@@ -22,6 +22,13 @@ guest: ## Run CMD='...' in a copy of DIR on the patched kernel; CPU=power8|9|10|
 guest-kunit: ## Run the KUnit suites that match FILTER on CPU
 	scripts/guest/kunit.sh "$$GUEST_FILTER" $(guest_settings)
 
+demo-power: tree packages-guest packages-guest-powerpc ## Record with nine filters on an emulated POWER8
+	scripts/guest/demo-power.sh
+
 SUITES += guest
 test-guest:
 	scripts/guest/test-harness.sh
+
+SUITES += guest-perf
+test-guest-perf:
+	scripts/guest/test-perf.sh
