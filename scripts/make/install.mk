@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Our perf, installed as brperf beside the system's own.
+
+.PHONY: install uninstall deb test-install
+
+RELEASE := 1.0
+PREFIX ?= /usr/local
+
+install uninstall: export INSTALL_PREFIX = $(PREFIX)
+install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
+
+install: tree packages-perf packages-install ## Install brperf in PREFIX (/usr/local), under DESTDIR
+	scripts/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" $(RELEASE) $(PERF_FLAGS)
+
+uninstall: ## Remove what "make install" put in PREFIX
+	scripts/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" --remove
+
+deb: tree packages-perf packages-install packages-deb ## Write a Debian package of brperf to build/
+	scripts/deb.sh $(RELEASE) $(PERF_FLAGS)
+
+SUITES += install
+test-install: all packages-install packages-deb packages-install-test
+	scripts/test-install.sh
