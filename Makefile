@@ -15,6 +15,15 @@ MAKEFLAGS += --no-builtin-rules --silent
 
 export KSRC JOBS
 
+# The base. Scripts, and the makes that they start, see it under a name of ours.
+KERNELS := 6.12 $(patsubst patches/%/omit,%,$(wildcard patches/*/omit))
+KERNEL := $(or $(BRSTACK_KERNEL),6.12)
+ifneq ($(words $(KERNEL) $(filter $(KERNELS),$(KERNEL))),2)
+$(error The series is not ported to KERNEL=$(KERNEL). Choose one of: $(KERNELS))
+endif
+export BRSTACK_KERNEL := $(KERNEL)
+unexport KERNEL
+
 # "make test" runs test-NAME for each of SUITES, which prints TAP result lines.
 # "make lint" runs lint-NAME for LINTS, and "make bench" bench-NAME for BENCHES.
 SUITES :=
@@ -35,7 +44,8 @@ bench: $(BENCHES:%=bench-%) ## Measure against unpatched code: all, or BENCHES="
 help: ## Show this list
 	sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
 	echo
-	echo 'KSRC=PATH     Build on this Linux 6.12.y tree or tarball (remembered)'
+	echo 'KERNEL=7.3    Build on that Linux instead of 6.12, in build/7.3'
+	echo 'KSRC=PATH     Build on this tree or tarball of it (remembered)'
 	echo 'JOBS=N        Compile N files at a time (default: one for each CPU)'
 	echo 'SUITES        $(SUITES)' | fmt -t
 	echo 'BENCHES       $(BENCHES)' | fmt -t

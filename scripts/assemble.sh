@@ -33,7 +33,7 @@ commit_patches() {
 	for patch in $(patch_files); do
 		apply_to_index "$patch" ||
 			die "$patch does not apply to $(cat "$BUILD/ksrc")." \
-				"Run scripts/assemble.sh --am, mend the rejects in build/linux," \
+				"Run scripts/assemble.sh --am, mend the rejects in $OUT/linux," \
 				"run it again to go on, then make patches."
 		commit=$(patch_message "$patch" |
 			tree_git commit-tree -p "$commit" "$(tree_git write-tree)")
@@ -47,9 +47,9 @@ require_no_own_commits() {
 
 	head=$(tree_git rev-parse HEAD)
 	[ "$head" = "$(tree_git rev-parse "$ASSEMBLED")" ] || [ "$head" = "${1-}" ] ||
-		die "patches/ has changed, and build/linux has commits that are not in it." \
-			"Note them (git -C build/linux branch mine), run" \
-			"git -C build/linux reset --keep $ASSEMBLED, then make, and cherry-pick them."
+		die "patches/ has changed, and $OUT/linux has commits that are not in it." \
+			"Note them (git -C $OUT/linux branch mine), run" \
+			"git -C $OUT/linux reset --keep $ASSEMBLED, then make, and cherry-pick them."
 }
 
 update_patches() {
@@ -58,12 +58,12 @@ update_patches() {
 	checksum=$(patches_checksum)
 	[ "$checksum" != "$(cat "$STATE/checksum" 2>/dev/null)" ] || return 0
 
-	echo "Applying $(patch_files | wc -l) patches to build/linux" >&2
+	echo "Applying $(patch_files | wc -l) patches to $OUT/linux" >&2
 	commit=$(commit_patches)
 	require_no_own_commits "$commit"
 	tree_git checkout -q -B series "$commit" ||
-		die "patches/ changes the files above, which were edited in build/linux." \
-			"Run git -C build/linux stash, make, then git -C build/linux stash pop."
+		die "patches/ changes the files above, which were edited in $OUT/linux." \
+			"Run git -C $OUT/linux stash, make, then git -C $OUT/linux stash pop."
 	tree_git update-ref "$ASSEMBLED" "$commit"
 	echo "$checksum" >"$STATE/checksum"
 }
@@ -83,7 +83,7 @@ replay_with_am() {
 		printf 'From 0 Mon Sep 17 00:00:00 2001\nFrom: brstack <brstack@localhost>\n'
 		# Without a diff to follow it, "---" would be taken for a broken one.
 		sed '${/^---$/d}' "$patch"
-	done | tree_git am --keep --empty=keep --reject --patch-format=mbox
+	done | tree_git am ${PORT:+-C1} --keep --empty=keep --reject --patch-format=mbox
 }
 
 edited_in_tree() {
@@ -107,7 +107,7 @@ update_new_files() {
 			fi
 		fi
 		if edited_in_tree "$to" && ! cmp -s "$from" "$TREE/$to"; then
-			die "$from and build/linux/$to were both edited." \
+			die "$from and $OUT/linux/$to were both edited." \
 				"Put what you want in the first, and delete the second."
 		fi
 		mkdir -p "$TREE/${to%/*}" "$COPIED/${to%/*}"
@@ -119,7 +119,7 @@ update_new_files() {
 	while read -r to; do
 		[ -z "${wanted[$to]-}" ] || continue
 		! edited_in_tree "$to" ||
-			die "$to has left the repository, but build/linux/$to was edited." \
+			die "$to has left the repository, but $OUT/linux/$to was edited." \
 				"Move it away or delete it."
 		rm -f "$TREE/$to" "$COPIED/$to"
 	done < <(find "$COPIED" -type f -printf '%P\n')

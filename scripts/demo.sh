@@ -26,4 +26,4 @@ hot=$(perf report --branch-stack --stdio -q --sort symbol_from |
 show 40 perf annotate --stdio "$hot"
 
 echo
-echo "The recording is build/demo/perf.data, and the tool is build/perf."
+echo "The recording is $OUT/demo/perf.data, and the tool is $OUT/perf."

@@ -52,9 +52,9 @@ build() {
 	version=$(make -s -C "$TREE" kernelversion)+brstack$release
 	echo "#define PERF_VERSION \"$version\"" >"$work/version-$version.h"
 	# Only the few files that hold a path or the version are compiled again.
-	scripts/build-perf.sh perf "$TREE" prefix="$prefix/lib/brstack" ETC_PERFCONFIG=/etc/perfconfig \
+	scripts/build-perf.sh perf linux prefix="$prefix/lib/brstack" ETC_PERFCONFIG=/etc/perfconfig \
 		"CFLAGS_header.o=-include $work/version-$version.h" "$@"
-	scripts/check-features.sh build/perf dwarf libelf libunwind libtraceevent libslang
+	scripts/check-features.sh perf dwarf libelf libunwind libtraceevent libslang
 	step man "Building the man pages" make -C "$source/Documentation" -j"$JOBS" \
 		USE_ASCIIDOCTOR=1 OUTPUT="$work/man/" PERF_VERSION="$version" \
 		KBUILD_BUILD_TIMESTAMP="$(date -uI)" man

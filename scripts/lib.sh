@@ -6,8 +6,13 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The base that "make KERNEL=..." chose. A port has its own patches and build folder.
+BASE=${BRSTACK_KERNEL:-6.12}
+PORT=${BASE#6.12}
+OUT=build${PORT:+/$PORT}
+
 TOP=$PWD
-BUILD=$TOP/build
+BUILD=$TOP/$OUT
 TREE=$BUILD/linux
 JOBS=${JOBS:-$(nproc)}
 

@@ -38,7 +38,7 @@ checkpatch() {
 
 status=0
 check '\.[chS]$' checkpatch
-check '^patches/[^/]*\.patch$' checkpatch
+check '^patches/.*\.patch$' checkpatch
 check '\.[ch]$' "$TREE/scripts/kernel-doc" -none -Werror
 check '\.sh$|^\.ci/run$' shellcheck -x -P SCRIPTDIR -P "$TREE/tools/perf/tests/shell"
 check '\.py$' flake8 --max-line-length 100

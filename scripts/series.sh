@@ -59,4 +59,4 @@ sed -i -e "s|\*\*\* SUBJECT HERE \*\*\*|$(head -n 1 patches/cover-letter)|" \
 	-e '/^\*\*\* BLURB HERE \*\*\*$/{r /dev/stdin' -e 'd}' "$out/0000-cover-letter.patch" \
 	< <(tail -n +3 patches/cover-letter)
 mv "$out"/0000-cover-letter.{patch,txt}
-echo "build/series holds a cover letter and ${#patches[@]} patches: git am build/series/*.patch"
+echo "$OUT/series holds a cover letter and ${#patches[@]} patches: git am $OUT/series/*.patch"

@@ -31,8 +31,19 @@ tree_git() {
 		-c user.name=brstack -c user.email=brstack@localhost "$@"
 }
 
+# The names in patches/series, less those that a port omits.
+patch_names() {
+	list patches/series | grep -vxFf <([ -z "$PORT" ] || list "patches/$PORT/omit")
+}
+
+# A port has its own copy of each patch that must differ.
 patch_files() {
-	list patches/series | sed 's,^,patches/,'
+	local name
+
+	for name in $(patch_names); do
+		[ -z "$PORT" ] || [ ! -e "patches/$PORT/$name" ] || name=$PORT/$name
+		echo "patches/$name"
+	done
 }
 
 patches_checksum() {
@@ -64,7 +75,12 @@ patch_message() {
 	sed -e '1s/^Subject: //' -e '/^---$/,$d' "$1"
 }
 
-# apply_to_index PATCH: a patch that only brings new files has no diff
+# apply_to_index PATCH
+#
+# A patch that only brings new files has no diff. A port shares a patch if one
+# line of its context still matches on each side.
 apply_to_index() {
-	! grep -q '^diff --git' "$1" || tree_git apply --cached --whitespace=nowarn "$TOP/$1"
+	grep -q '^diff --git' "$1" || return 0
+	tree_git apply --cached --whitespace=nowarn ${PORT:+-C1} "$TOP/$1" 2>&1 |
+		sed '/^Context reduced/d' >&2
 }

@@ -1,20 +1,39 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# unpack.sh DIR: put a private copy of the upstream kernel in DIR, unless it is there.
+# unpack.sh NAME: put a private copy of the upstream kernel in build/NAME, unless it is there.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/private-apt.sh
+. scripts/private-apt.sh
 
-VERSION=6.12
-DEBIAN_SOURCE=/usr/src/linux-source-$VERSION.tar.xz
-dir=$1
+DEBIAN_SOURCE=${PORT:+$BUILD}/usr/src/linux-source-$BASE.tar.xz
+dir=$OUT/$1
+
+# Only Debian 13's backports have a port's base, so it is unpacked and not installed.
+download_port() (
+	rm -rf "$BUILD/download"
+	mkdir "$BUILD/download" && cd "$BUILD/download" &&
+		use_private_apt amd64 trixie-backports deb &&
+		private_apt download "linux-source-$BASE" && dpkg -x ./*.deb . &&
+		mv usr .. && rm -rf "$PWD"
+)
+
+get_debian_source() {
+	if [ -z "$PORT" ]; then
+		scripts/packages.sh source
+	elif [ ! -e "$DEBIAN_SOURCE" ]; then
+		scripts/packages.sh port
+		step download "Downloading Debian's linux-source-$BASE" download_port
+	fi
+}
 
 source=${KSRC:-$(cat "$BUILD/ksrc" 2>/dev/null || echo "$DEBIAN_SOURCE")}
 source=${source/#\~\//$HOME/}
-[ "$source" != "$DEBIAN_SOURCE" ] || scripts/packages.sh source
+[ "$source" != "$DEBIAN_SOURCE" ] || get_debian_source
 [ -e "$source" ] || die "KSRC=$source does not exist." \
-	"Give a tree or tarball of Linux $VERSION.y, or KSRC=$DEBIAN_SOURCE for Debian's."
+	"Give a tree or tarball of Linux $BASE.y, or KSRC=$DEBIAN_SOURCE for Debian's."
 source=$(realpath "$source")
 [[ $source/ != "$BUILD"/linux/* ]] || die "KSRC=$source is the patched tree: give an unpatched one."
 
@@ -35,9 +54,9 @@ top_makefile() {
 
 found=$(top_makefile 2>/dev/null | sed -n 's/^\(VERSION\|PATCHLEVEL\|SUBLEVEL\) = //p' |
 	paste -sd.) || :
-[[ $found = "$VERSION".* ]] ||
+[[ $found = "$BASE".* ]] ||
 	die "KSRC=$source is ${found:+Linux }${found:-not a Linux source tree or tarball}." \
-		"The series needs Linux $VERSION.y: give that, or leave KSRC out."
+		"The series needs Linux $BASE.y: give that, or leave KSRC out."
 
 # Files get today's date, so that objects built from another base are rebuilt.
 extract() {

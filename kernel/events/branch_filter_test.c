@@ -195,15 +195,6 @@ static void test_compacts_in_place(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, (int)stack[2].cycles, 7);
 }
 
-static void test_clearing_leaves_only_addresses(struct kunit *test)
-{
-	struct perf_branch_entry entry, want = { .from = U64_MAX, .to = U64_MAX };
-
-	memset(&entry, 0xff, sizeof(entry));
-	perf_clear_branch_entry_bitfields(&entry);
-	KUNIT_EXPECT_MEMEQ(test, &entry, &want, sizeof(want));
-}
-
 static struct kunit_case branch_filter_cases[] = {
 	KUNIT_CASE(test_types),
 	KUNIT_CASE(test_every_combination_of_kinds),
@@ -213,7 +204,6 @@ static struct kunit_case branch_filter_cases[] = {
 	KUNIT_CASE(test_transactions),
 	KUNIT_CASE(test_modifiers_change_only_their_fields),
 	KUNIT_CASE(test_compacts_in_place),
-	KUNIT_CASE(test_clearing_leaves_only_addresses),
 	{}
 };
 

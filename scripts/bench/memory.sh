@@ -15,7 +15,7 @@ gcc -O1 -pthread -o "$scratch/subject" tools/perf/tests/shell/lib/swbranch_subje
 follow() {
 	printf '%s, MB in perf + tracer:' "$1"
 	# shellcheck disable=SC2016
-	build/perf record -q -B -N --branch-source=sw -j any,u -o /dev/null -- sh -c '
+	"$BUILD/perf" record -q -B -N --branch-source=sw -j any,u -o /dev/null -- sh -c '
 		for _ in $(seq "$0"); do
 			"$@" >/dev/null
 			for pid in $PPID $(pgrep -P $PPID branch-tracer); do

@@ -5,9 +5,11 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+# shellcheck source=scripts/private-apt.sh
+. scripts/private-apt.sh
 
 HARNESS=$TOP/tools/testing/selftests/branch_stack/guest
-GUEST=$BUILD/guest
+GUEST=$TOP/build/guest
 DEBIAN=bookworm
 
 # select_target NAME: for a name that starts with powerpc, powerpc-be or x86_64
@@ -49,54 +51,4 @@ strict_step() {
 	local status=$?
 	set -e
 	[ $status -eq 0 ] || die_with_log "$2" "$log"
-}
-
-# The Debian mirror that this machine uses.
-debian_mirror() {
-	# shellcheck disable=SC2016
-	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' |
-		grep -m 1 . ||
-		die "the guest is made of Debian's packages, and apt knows no Debian mirror." \
-			"Run apt-get update on Debian 12 or later."
-}
-
-# use_private_apt ARCHITECTURE SUITE TYPE...
-#
-# From here on, apt-get keeps its state in ./apt and believes that nothing is
-# installed. The machine's own sources and lists are not touched.
-use_private_apt() {
-	local state=$PWD/apt mirror type
-
-	mirror=$(debian_mirror)
-	mkdir -p "$state"/{lists/partial,archives/partial,empty}
-	: >"$state/status"
-	for type in "${@:3}"; do
-		echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main"
-	done >"$state/sources.list"
-	cat >"$state/apt.conf" <<-EOF
-		APT::Architecture "$1";
-		#clear APT::Architectures;
-		APT::Architectures { "$1"; };
-		#clear APT::Update;
-		#clear APT::Default-Release;
-		APT::Install-Recommends "false";
-		APT::Sandbox::User "$(id -un)";
-		Acquire::Languages "none";
-		Acquire::Retries "3";
-		Debug::NoLocking "true";
-		Dir::State "$state";
-		Dir::State::lists "$state/lists";
-		Dir::State::status "$state/status";
-		Dir::Cache "$state";
-		Dir::Cache::archives "$state/archives";
-		Dir::Etc::SourceList "$state/sources.list";
-		Dir::Etc::SourceParts "$state/empty";
-		Dir::Etc::Preferences "$state/empty/preferences";
-		Dir::Etc::PreferencesParts "$state/empty";
-	EOF
-	private_apt update --error-on=any
-}
-
-private_apt() {
-	apt-get -c "$PWD/apt/apt.conf" "$@"
 }

@@ -19,11 +19,11 @@ x86_64)
 	make --no-print-directory all
 	;;
 powerpc)
-	scripts/build-perf.sh "$name" "$TREE" "${cross[@]}" \
+	scripts/build-perf.sh "$name" linux "${cross[@]}" \
 		EXTRA_CFLAGS="-isystem $root/include" LDFLAGS="-L$root/lib -Wl,-rpath-link,$root/lib"
 	;;
 powerpc-be)
-	scripts/build-perf.sh "$name" "$TREE" "${cross[@]}" NO_LIBELF=1 LDFLAGS=-static
+	scripts/build-perf.sh "$name" linux "${cross[@]}" NO_LIBELF=1 LDFLAGS=-static
 	;;
 esac >&2
 

@@ -8,13 +8,13 @@
 PERF_FLAGS ?=
 
 all: tree packages-perf ## Build build/perf (the default)
-	scripts/build-perf.sh perf build/linux $(PERF_FLAGS)
-	scripts/check-features.sh build/perf dwarf libelf libunwind libtraceevent libslang \
+	scripts/build-perf.sh perf linux $(PERF_FLAGS)
+	scripts/check-features.sh perf dwarf libelf libunwind libtraceevent libslang \
 		$(if $(filter x86_64,$(shell uname -m)),libzydis)
 
 stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
-	scripts/build-perf.sh perf-stock build/linux-stock $(PERF_FLAGS)
-	scripts/check-features.sh build/perf-stock dwarf libelf libunwind libtraceevent libslang
+	scripts/build-perf.sh perf-stock linux-stock $(PERF_FLAGS)
+	scripts/check-features.sh perf-stock dwarf libelf libunwind libtraceevent libslang
 
 demo: all packages-demo ## Record, report and annotate a real program
 	scripts/demo.sh

@@ -5,11 +5,11 @@
 .PHONY: tree stock-tree patches series test-tree
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
-	scripts/unpack.sh build/linux
+	scripts/unpack.sh linux
 	scripts/assemble.sh
 
 stock-tree: packages-base
-	scripts/unpack.sh build/linux-stock
+	scripts/unpack.sh linux-stock
 
 patches: ## Write the commits and edits in build/linux back to the repository
 	scripts/write-back.sh

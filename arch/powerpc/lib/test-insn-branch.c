@@ -3,7 +3,7 @@
  * KUnit tests for the powerpc branch classifier.
  */
 #include <kunit/test.h>
-#include <asm/code-patching.h>
+#include <asm/kprobes.h>	/* branch_target() */
 
 #define ADDR		0x10000000ULL
 #define CONDITIONAL	1
