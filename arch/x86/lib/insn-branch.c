@@ -150,7 +150,7 @@ static void classify_any(const u8 *code, unsigned int size, u64 addr, bool is_64
 
 	/* An opcode means nothing without its map. VEX and EVEX maps hold no branch. */
 	opcode = insn.opcode.bytes[0];
-	if (insn_is_avx(&insn))
+	if (insn.vex_prefix.nbytes)
 		desc->kind = BRANCH_KIND_NONE;
 	else if (insn_is_rex2(&insn) && insn_rex2_m_bit(&insn))
 		desc->kind = classify_map1(&insn, opcode, addr, desc);

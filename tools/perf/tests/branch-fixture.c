@@ -82,7 +82,7 @@ void branch_fixture__exit(struct branch_fixture *fixture)
 {
 	branch_profile__delete(fixture->profile);
 	branch_decoder__delete(fixture->decoder);
-	evsel__delete(fixture->evsel);
+	evsel__put(fixture->evsel);
 	thread__put(fixture->thread);
 	dso__put(fixture->dso);
 	machine__delete(fixture->machine);

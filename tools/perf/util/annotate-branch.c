@@ -95,16 +95,20 @@ static int add_entry(struct map *map, struct symbol *sym)
 {
 	struct hists *hists = evsel__hists(view.evsel);
 	struct perf_sample weightless = {};
-	struct addr_location al = {
-		.thread	= view.thread,
-		.maps	= thread__maps(view.thread),
-		.map	= map,
-		.sym	= sym,
-		.addr	= sym->start,
-	};
+	struct addr_location al;
+	bool added;
 
-	if (!symbol__hists(sym, view.evsel->evlist->core.nr_entries) ||
-	    !hists__add_entry(hists, &al, NULL, NULL, NULL, NULL, &weightless, true))
+	/* The lookup finds nothing, and fills in what belongs to the thread. */
+	addr_location__init(&al);
+	thread__find_map(view.thread, PERF_RECORD_MISC_USER, 0, &al);
+	map__put(al.map);
+	al.map = map__get(map);
+	al.sym = sym;
+	al.addr = sym->start;
+	added = symbol__hists(sym, view.evsel->evlist->core.nr_entries) &&
+		hists__add_entry(hists, &al, NULL, NULL, NULL, NULL, &weightless, true);
+	addr_location__exit(&al);
+	if (!added)
 		return -ENOMEM;
 
 	/* An event without samples is not shown. */

@@ -48,12 +48,11 @@ struct context_key {
 	unsigned long		user_maps;
 	unsigned long		kernel_maps;
 	const void		*comm;
-	const struct symbol	*parent;
 	u64			time;
 	s32			tid;
 	s32			cpu;
 	u16			ins_lat;
-	u16			p_stage_cyc;
+	u16			weight3;
 	u8			cpumode;
 	u8			filtered;
 	char			level;
@@ -118,7 +117,6 @@ static unsigned int sort_key__uses(struct perf_hpp_fmt *fmt)
 	case HISTC_DSO_TO:
 	case HISTC_IN_TX:
 	case HISTC_MISPREDICT:
-	case HISTC_PARENT:
 	case HISTC_SRCFILE:
 	case HISTC_SRCLINE:
 	case HISTC_SRCLINE_FROM:
@@ -191,7 +189,7 @@ static void edge__add_repeats(const struct edge *edge, const struct context_key 
 	stat->period += nr;
 	stat->weight1 += edge->weight;
 	stat->weight2 += nr * context->ins_lat;
-	stat->weight3 += nr * context->p_stage_cyc;
+	stat->weight3 += nr * context->weight3;
 	he_stat__add_cpumode_period(stat, context->cpumode, nr);
 }
 
@@ -244,19 +242,18 @@ void branch_hist__finish(struct branch_hist **bh)
 	zfree(bh);
 }
 
-static void context_key__init(struct context_key *key, unsigned int uses,
+static void context_key__init(struct context_key *key, unsigned int uses, struct hists *hists,
 			      const struct hist_entry_iter *iter, const struct addr_location *al)
 {
 	struct maps *maps = thread__maps(al->thread);
 	struct comm *comm = thread__comm(al->thread);
 
 	memset(key, 0, sizeof(*key));
-	key->hists = evsel__hists(iter->evsel);
+	key->hists = hists;
 	key->user_maps = maps__generation(maps);
 	key->kernel_maps = maps__generation(machine__kernel_maps(maps__machine(maps)));
-	key->parent = iter->parent;
 	key->ins_lat = iter->sample->ins_lat;
-	key->p_stage_cyc = iter->sample->p_stage_cyc;
+	key->weight3 = iter->sample->weight3;
 	key->cpumode = al->cpumode;
 	key->filtered = al->filtered & ~(1 << HIST_FILTER__DSO | 1 << HIST_FILTER__SYMBOL);
 	key->level = al->level;
@@ -273,7 +270,7 @@ static void context_key__init(struct context_key *key, unsigned int uses,
 }
 
 /* Returns the index of the sample's context. */
-static unsigned int branch_hist__findnew_context(struct branch_hist *bh,
+static unsigned int branch_hist__findnew_context(struct branch_hist *bh, struct hists *hists,
 						 const struct hist_entry_iter *iter,
 						 const struct addr_location *al)
 {
@@ -281,10 +278,9 @@ static unsigned int branch_hist__findnew_context(struct branch_hist *bh,
 	struct context_key key;
 	u64 hash;
 
-	context_key__init(&key, bh->uses, iter, al);
+	context_key__init(&key, bh->uses, hists, iter, al);
 	hash = key.user_maps ^ key.kernel_maps << 16 ^ key.time << 24 ^ (u64)key.cpu << 32 ^
-	       (u64)key.tid << 40 ^ (u64)key.ins_lat << 48 ^ (unsigned long)key.comm ^
-	       (unsigned long)key.parent;
+	       (u64)key.tid << 40 ^ (u64)key.ins_lat << 48 ^ (unsigned long)key.comm;
 
 	hash_for_each_possible(bh->context_table, context, node, hash) {
 		if (!memcmp(&context->key, &key, sizeof(key)))
@@ -340,10 +336,8 @@ static int first_iter__callback(struct hist_entry_iter *iter, struct addr_locati
 			.from	= iter->bi->from,
 			.to	= iter->bi->to,
 		};
-		info->from.ms.maps = maps__get(info->from.ms.maps);
-		info->from.ms.map = map__get(info->from.ms.map);
-		info->to.ms.maps = maps__get(info->to.ms.maps);
-		info->to.ms.map = map__get(info->to.ms.map);
+		map_symbol__copy(&info->from.ms, &iter->bi->from.ms);
+		map_symbol__copy(&info->to.ms, &iter->bi->to.ms);
 		first->edge->info = info;
 	}
 	return first->caller->add_entry_cb(iter, al, single, arg);
@@ -354,7 +348,7 @@ static int branch_hist__add_edge(struct branch_hist *bh, const struct branch_ent
 				 const struct hist_entry_iter *iter, unsigned int index,
 				 struct addr_location *al, void *arg)
 {
-	struct hists *hists = evsel__hists(iter->evsel);
+	struct hists *hists = bh->contexts[key->flags.reserved].key.hists;
 	struct edge *edge = &bh->edges[bh->nr_edges++];
 	u64 unselected = hists->unselected_period;
 	struct perf_sample sample = *iter->sample;
@@ -400,7 +394,7 @@ static int edge__call_back(const struct edge *edge, const struct branch_entry *e
 	return iter->add_entry_cb(iter, al, false, arg);
 }
 
-int branch_hist__add(struct branch_hist *bh, struct hist_entry_iter *iter,
+int branch_hist__add(struct branch_hist *bh, struct hists *hists, struct hist_entry_iter *iter,
 		     struct addr_location *al, int max_stack, void *arg)
 {
 	struct branch_entry *entries = perf_sample__branch_entries(iter->sample);
@@ -409,17 +403,13 @@ int branch_hist__add(struct branch_hist *bh, struct hist_entry_iter *iter,
 	int err = 0;
 
 	/* Rows of branches have no call chains, so only these two need the sample's. */
-	if (perf_hpp_list.parent || have_ignore_callees) {
-		err = sample__resolve_callchain(iter->sample, get_tls_callchain_cursor(),
-						&iter->parent, iter->evsel, al, max_stack);
-		if (err)
-			return err;
-	}
+	if (perf_hpp_list.parent || have_ignore_callees)
+		return hist_entry_iter__add(iter, al, max_stack, arg);
 
 	if ((bh->uses & USES_ANYTHING) || bh->nr_contexts == ARRAY_SIZE(bh->contexts) ||
 	    bh->nr_edges + nr > ARRAY_SIZE(bh->edges))
 		branch_hist__flush(bh);
-	context.reserved = branch_hist__findnew_context(bh, iter, al);
+	context.reserved = branch_hist__findnew_context(bh, hists, iter, al);
 
 	for (unsigned int i = 0; i < nr && !err; i++) {
 		struct branch_entry *entry = &entries[i];

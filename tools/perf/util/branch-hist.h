@@ -11,6 +11,7 @@ struct addr_location;
 struct branch_hist;
 struct branch_type_stat;
 struct hist_entry_iter;
+struct hists;
 
 /**
  * branch_hist__new - start filling histograms, once the sort keys are set up
@@ -23,7 +24,7 @@ struct hist_entry_iter;
 struct branch_hist *branch_hist__new(struct branch_type_stat *types, bool every_branch);
 
 /* As hist_entry_iter__add() with hist_iter_branch, but the rows' counts may lag. */
-int branch_hist__add(struct branch_hist *bh, struct hist_entry_iter *iter,
+int branch_hist__add(struct branch_hist *bh, struct hists *hists, struct hist_entry_iter *iter,
 		     struct addr_location *al, int max_stack, void *arg);
 
 /* Brings the counts up to date and frees *@bh, if any. Call it before rows are merged. */

@@ -65,10 +65,10 @@ static struct ui_progress_ops bar_ops = {
 	.finish	= bar_finish,
 };
 
-static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-			  struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+static int process_sample(struct sample_reader *reader, struct evsel *evsel,
+			  struct perf_sample *sample, struct machine *machine)
 {
-	struct branch_recording *recording = container_of(tool, struct branch_recording, tool);
+	struct branch_recording *recording = container_of(reader, struct branch_recording, reader);
 	u64 recorded = evsel->core.attr.branch_sample_type;
 	struct thread *thread;
 	int err = 0;
@@ -87,14 +87,6 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 		err = branch_profile__add_sample(recording->profile, evsel, thread, sample);
 	thread__put(thread);
 	return err;
-}
-
-static int process_feature(struct perf_session *session, union perf_event *event)
-{
-	/* The last one only marks the end of the features. */
-	if (event->feat.feat_id >= HEADER_LAST_FEATURE)
-		return 0;
-	return perf_event__process_feature(session, event);
 }
 
 const char *branch_recording__name(const struct branch_recording *recording)
@@ -116,27 +108,11 @@ static bool has_branch_stacks(const struct branch_recording *recording)
 
 int branch_recording__open(struct branch_recording *recording, u64 filter)
 {
-	struct perf_tool *tool = &recording->tool;
+	struct perf_tool *tool = &recording->reader.tool;
 	struct perf_session *session;
 	struct evsel *evsel;
 
-	perf_tool__init(tool, /*ordered_events=*/true);
-	tool->sample		= process_sample;
-	tool->mmap		= perf_event__process_mmap;
-	tool->mmap2		= perf_event__process_mmap2;
-	tool->comm		= perf_event__process_comm;
-	tool->exit		= perf_event__process_exit;
-	tool->fork		= perf_event__process_fork;
-	tool->namespaces	= perf_event__process_namespaces;
-	tool->attr		= perf_event__process_attr;
-	tool->event_update	= perf_event__process_event_update;
-	tool->build_id		= perf_event__process_build_id;
-	tool->id_index		= perf_event__process_id_index;
-	tool->feature		= process_feature;
-#ifdef HAVE_LIBTRACEEVENT
-	tool->tracing_data	= perf_event__process_tracing_data;
-#endif
-	tool->ordering_requires_timestamps = true;
+	sample_reader__init(&recording->reader, process_sample);
 	/* A group's sample has one stack, however many counts it has. */
 	tool->dont_split_sample_group = true;
 

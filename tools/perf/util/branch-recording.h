@@ -8,12 +8,12 @@
 #include "util/branch-place.h"
 #include "util/branch-profile.h"
 #include "util/data.h"
-#include "util/tool.h"
+#include "util/sample-reader.h"
 
 /**
  * struct branch_recording - a recording and its profile
  * @data: the caller sets its path and force flag in a zeroed structure
- * @tool: the session's callbacks
+ * @reader: the session's callbacks
  * @session: the session
  * @decoder: what is known of its binaries
  * @profile: the counts
@@ -23,7 +23,7 @@
  */
 struct branch_recording {
 	struct perf_data	data;
-	struct perf_tool	tool;
+	struct sample_reader	reader;
 	struct perf_session	*session;
 	struct branch_decoder	*decoder;
 	struct branch_profile	*profile;

@@ -130,7 +130,7 @@ static int configured_attr(struct evsel *evsel, struct record_opts *opts,
 
 	evsel__config(copy, opts, &callchain_param);
 	*attr = copy->core.attr;
-	evsel__delete(copy);
+	evsel__put(copy);
 	return 0;
 }
 

@@ -85,7 +85,7 @@ static bool make_line_key(struct item *item)
 /* False if the item takes no part in @round. */
 static bool make_key(struct item *item, enum round round)
 {
-	const struct dso *dso = branch_place__object(&item->place);
+	struct dso *dso = branch_place__object(&item->place);
 	const struct symbol *sym = item->place.sym;
 
 	memset(&item->build, 0, sizeof(item->build));
@@ -96,7 +96,7 @@ static bool make_key(struct item *item, enum round round)
 	if (round == BY_ADDRESS) {
 		item->numbers[0] = item->place.offset;
 		if (dso && dso__has_build_id(dso)) {
-			item->build = *dso__bid_const(dso);
+			item->build = *dso__bid(dso);
 			item->name = "";
 			return true;
 		}
@@ -131,12 +131,12 @@ static int item_cmp(const void *pa, const void *pb)
 	return key_cmp(a, b) ?: (a > b) - (a < b);
 }
 
-static bool has_build(const struct branch_recording *recording, const struct dso *dso)
+static bool has_build(const struct branch_recording *recording, struct dso *dso)
 {
 	struct dso *namesake = dsos__find(&recording->session->machines.host.dsos,
 					  dso__short_name(dso), /*cmp_short=*/true);
 	bool same = namesake && dso__has_build_id(dso) && dso__has_build_id(namesake) &&
-		    !memcmp(dso__bid_const(dso)->data, dso__bid(namesake)->data, BUILD_ID_SIZE);
+		    !memcmp(dso__bid(dso)->data, dso__bid(namesake)->data, BUILD_ID_SIZE);
 
 	dso__put(namesake);
 	return same;
@@ -148,7 +148,7 @@ static void pair(const struct branch_query *query, struct item *items, size_t nr
 	size_t i, next, nr = 0;
 
 	for (i = 0; i < nr_items; i++) {
-		const struct dso *dso = branch_place__object(&items[i].place);
+		struct dso *dso = branch_place__object(&items[i].place);
 
 		/* In one and the same build, another address is another branch. */
 		if (items[i].partner ||

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
@@ -107,16 +108,29 @@ static int attach_threads(const struct swbranch_config *config, struct tasks *ta
  *
  * Return: 0, or -1 after telling the user why not.
  */
+/* @pids is a list with commas, which perf record has checked. */
+static int attach_processes(const struct swbranch_config *config, struct tasks *tasks, char *pids)
+{
+	int total = 0;
+
+	do {
+		struct perf_thread_map *now = thread_map__new_by_pid(strtol(pids, &pids, 10));
+		int attached = now ? attach_threads(config, tasks, now) : 0;
+
+		perf_thread_map__put(now);
+		if (attached < 0)
+			return attached;
+		total += attached;
+	} while (*pids++ == ',');
+	return total;
+}
+
 int attach__all(const struct swbranch_config *config, struct tasks *tasks)
 {
 	int attached = attach_threads(config, tasks, config->threads);
 
 	/* A thread that was not yet ours may have started another. */
-	while (attached > 0 && config->pids) {
-		struct perf_thread_map *now = thread_map__new_str(config->pids, NULL, UINT_MAX, false);
-
-		attached = now ? attach_threads(config, tasks, now) : 0;
-		perf_thread_map__put(now);
-	}
+	while (attached > 0 && config->pids)
+		attached = attach_processes(config, tasks, (char *)config->pids);
 	return attached < 0 ? -1 : 0;
 }

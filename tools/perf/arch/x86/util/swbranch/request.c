@@ -37,11 +37,13 @@ static const char *unsupported_option(const struct swbranch_request *request)
 {
 	const struct perf_event_attr *attr = &request->attr;
 	const struct record_opts *opts = request->opts;
+	struct target target = opts->target;
+	const bool by_user = target__has_task(&target) && !target.pid && !target.tid;
 	const struct {
 		bool		given;
 		const char	*name;
 	} options[] = {
-		{ opts->target.uid_str,		"-u (--uid)" },
+		{ by_user,			"-u (--uid)" },
 		{ opts->threads_spec,		"--threads" },
 		{ opts->nr_cblocks,		"--aio" },
 		{ attr->write_backward,		"--overwrite" },

@@ -248,7 +248,7 @@ bool sampler__add(struct sampler *sampler, const struct perf_branch_entry *entri
 	memcpy(perf_sample__branch_entries(sample), entries, nr * sizeof(*entries));
 
 	/* As in the kernel, the copy of the stack is what gives way. */
-	size = perf_event__sample_event_size(sample, attr->sample_type, attr->read_format);
+	size = perf_event_attr__sample_size(attr, sample);
 	if (size > MAX_RECORD) {
 		sample->user_stack.size -= size - MAX_RECORD;
 		size = MAX_RECORD;
@@ -263,7 +263,7 @@ bool sampler__add(struct sampler *sampler, const struct perf_branch_entry *entri
 		.misc = PERF_RECORD_MISC_USER,
 		.size = size,
 	};
-	perf_event__synthesize_sample(event, attr->sample_type, attr->read_format, sample);
+	perf_event_attr__synthesize_sample(attr, sample, event);
 
 	first = min_t(size_t, size, ring_size - (sampler->head & (ring_size - 1)));
 	memcpy(ring_word(sampler, sampler->head), event, first);
