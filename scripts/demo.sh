@@ -13,17 +13,38 @@ for _ in {1..40}; do
 	cat "$TOP/scripts/bench/workloads/work.sql"
 done >work.sql
 
-# show LINES COMMAND...: the command, and the start of what it prints
-show() {
-	printf '\n$ %s\n' "${*:2}"
-	"${@:2}" | awk -v lines="$1" 'NF && $0 != "#" && lines-- > 0 { sub(/ +$/, ""); print }'
+# run COMMAND...: not through a pipe, to which perf record would write its recording
+run() {
+	printf '\n$ %s\n' "$*"
+	"$@" >output </dev/null
 }
 
-show 0 perf record -j cond,any_call -- sqlite3 -init work.sql :memory: .quit
-show 14 perf report --branch-stack --stdio --sort symbol_from,symbol_to,branch_kind
-hot=$(perf report --branch-stack --stdio -q --sort symbol_from |
+# first LINES
+first() {
+	awk -v lines="$1" 'NF && $0 != "#" && lines-- > 0 { sub(/ +$/, ""); print }' output
+}
+
+# The function is long, so show the 24 lines in which most branches were taken.
+hottest_part() {
+	awk -v size=24 '
+		{
+			line[NR] = $0
+			taken[NR] = match($0, / taken [0-9]+/) ? substr($0, RSTART + 7) + 0 : 0
+			sum += taken[NR] - taken[NR - size]
+			if (sum > most) { most = sum; end = NR }
+		}
+		END { for (i = end - size + 1; i <= end; i++) print line[i] }' output
+}
+
+run perf record -j cond,any_call -- sqlite3 -init work.sql :memory: .quit
+run perf report --branch-stack --stdio --sort symbol_from,symbol_to,branch_kind
+first 16
+hot=$(perf report --branch-stack --stdio -q --sort symbol_from </dev/null |
 	awk '$3 !~ /^0x/ && !found++ { print $3 }')
-show 40 perf annotate --stdio "$hot"
+run perf annotate --stdio "$hot"
+first 4
+echo ...
+hottest_part
 
 echo
 echo "The recording is $OUT/demo/perf.data, and the tool is $OUT/perf."

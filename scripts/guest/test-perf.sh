@@ -51,6 +51,18 @@ demo_has_nine_reports() {
 	return 0
 }
 
+# Recorded on POWER9, and read on this machine.
+known_odds() {
+	local dir=$SCRATCH/odds lib=tools/perf/tests/shell/lib
+
+	mkdir -p "$dir/work"
+	powerpc64le-linux-gnu-gcc -O1 -g -fno-inline -o "$dir/work/odds" $lib/branch_odds.c
+	scripts/guest.sh CPU=power9 DIR="$dir/work" \
+		CMD='perf record -q -e instructions:u -c 20011 -j any,u ./odds 2000000'
+	PATH=$BUILD:$PATH python3 $lib/branch_odds.py "the POWER guest" "$dir/work/perf.data" \
+		--symfs "$dir"
+}
+
 # Build here, where the progress shows.
 scripts/guest.sh CPU=power8 CMD=:
 scripts/guest.sh "${X86[@]}" CMD=:
@@ -59,6 +71,7 @@ scripts/guest.sh "${X86[@]}" CMD=:
 check "test_brstack.sh passes on power8" upstream_test_passes power8 2
 check "test_brstack.sh passes on power9" upstream_test_passes power9 2
 check "test_brstack.sh passes on power10" upstream_test_passes power10 3
+known_odds || echo "not ok every view gives the known odds from the POWER guest"
 check "demo-power prints nine reports" demo_has_nine_reports
 check "a user records in the x86_64 guest with ptrace_scope 1" software_source_works_under_yama
 check "ptrace_scope 3 is named, and the program is not run" software_source_is_refused_by_yama

@@ -30,5 +30,5 @@ test-guest:
 	scripts/guest/test-harness.sh
 
 SUITES += guest-perf
-test-guest-perf:
+test-guest-perf: all packages-test-annotate packages-test-views
 	scripts/guest/test-perf.sh

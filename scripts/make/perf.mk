@@ -2,7 +2,7 @@
 #
 # perf for this machine, patched and stock.
 
-.PHONY: all stock demo test-perf
+.PHONY: all stock demo test-perf test-upstream
 
 # More variables for perf's own makefile, the same for both builds.
 PERF_FLAGS ?=
@@ -22,3 +22,7 @@ demo: all packages-demo ## Record, report and annotate a real program
 SUITES += perf
 test-perf: all stock $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/packages/test-*))
 	scripts/test-perf.sh
+
+SUITES += upstream
+test-upstream: all
+	scripts/test-upstream.sh

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Reading recordings: the sanitizer build of perf, and the speed of the readers.
+# Reading recordings: the sanitizer build of perf, the fuzzer, and the speed of the readers.
 
-.PHONY: perf-sanitize test-sanitize bench-reading
+.PHONY: perf-sanitize test-sanitize fuzz test-fuzz bench-reading
 
 # Unoptimised, and without the parts that reading a branch stack does not need.
 SANITIZE_FLAGS := DEBUG=1 WERROR=0 NO_JEVENTS=1 NO_AUXTRACE=1 NO_LIBTRACEEVENT=1 NO_SLANG=1 \
@@ -16,6 +16,14 @@ perf-sanitize: tree packages-perf
 SUITES += sanitize
 test-sanitize: perf-sanitize
 	scripts/test-sanitize.sh
+
+fuzz: all packages-fuzz ## Fuzz the classifiers and the profile, for FUZZ_SECONDS (60)
+	scripts/fuzz.sh -max_total_time=$(or $(FUZZ_SECONDS),60)
+
+SUITES += fuzz
+test-fuzz: all packages-fuzz
+	scripts/fuzz.sh -seed=1 -runs=20000 -verbosity=0
+	echo "ok the fuzzer finds nothing in 20,000 inputs"
 
 BENCHES += reading
 bench-reading: all stock

@@ -2,7 +2,7 @@
 #
 # The kernel tree and the patch series.
 
-.PHONY: tree stock-tree patches series test-tree
+.PHONY: tree stock-tree patches series check-series test-tree
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
 	scripts/unpack.sh linux
@@ -16,6 +16,10 @@ patches: ## Write the commits and edits in build/linux back to the repository
 
 series: tree ## Write a cover letter and patches for "git am" to build/series
 	scripts/series.sh
+
+check-series: series packages-perf packages-guest packages-guest-powerpc packages-guest-powerpc-be
+check-series: packages-guest-x86_64 packages-lint ## Build what each patch touches, at that patch
+	scripts/check-series.sh
 
 SUITES += tree
 test-tree: tree

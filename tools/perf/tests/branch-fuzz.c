@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A libFuzzer target for the branch classifiers and the branch profile. It is
- * no part of perf: build it and util/branch-*.c with -fsanitize=fuzzer, and
- * link them with the rest of perf.
+ * no part of perf: build it and the code that it tests with -fsanitize=fuzzer,
+ * and link them with the rest of perf.
  *
  * An input is a struct header, some code, and then entries.
  */

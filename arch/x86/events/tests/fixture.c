@@ -108,7 +108,7 @@ int branch_test_init(struct kunit *test, const struct branch_test_driver *driver
 	unsigned long page;
 	u8 slot[USER_SLOT];
 
-	if (x86_pmu_initialized())
+	if (x86_pmu.handle_irq)
 		kunit_skip(test, "the machine has a PMU, whose driver is in use");
 
 	saved_pmu = x86_pmu;

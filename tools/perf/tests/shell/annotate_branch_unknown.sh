@@ -29,5 +29,7 @@ check_equal "annotate gives no prediction ratio where none was recorded" \
 	"$(counted marks bare.data prog work)" "$(perf annotate -i bare.data --stdio work | marks)"
 check_no_match "annotate gives no IPC where no cycles were recorded" 'IPC' \
 	"$(perf annotate -i bare.data --stdio2 work)"
+check_match "report gives no IPC where no cycles were recorded" '\] work +- *$' \
+	"$(perf report -i bare.data --stdio -s symbol_from)"
 
 finish

@@ -73,5 +73,9 @@ check_equal "priv says user" 0000000040000000 "$(flags_after "$from")"
 record -j u ./kinds
 check_match "a bare -j u keeps its level" 'branch_sample_type: USER\|ANY' "$(perf evlist -v)"
 check_no_match "and needs no notice" 'user mode only' "$(cat record.log)"
+record -j save_type ./kinds
+check_match "a bare -j save_type means any" 'branch_sample_type: USER\|ANY\|TYPE_SAVE' \
+	"$(perf evlist -v)"
+check_match "the file names the event that was sampled" '^cpu-clock' "$(perf evlist)"
 
 finish

@@ -177,6 +177,8 @@ int swbranch__before_open(struct swbranch *sw)
 	if (!sw->request.opts->period_set)
 		evsel__set_sample_bit(sw->request.evsel, PERIOD);
 	sw->config.attr = *attr;
+	/* The name is kept from its first use, which must not see the dummy. */
+	evsel__name(sw->request.evsel);
 
 	attr->config = PERF_COUNT_SW_DUMMY;
 	attr->sample_type &= ~(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR);
