@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # lint.sh [FILE...]: style checks on the given files, or on all of ours.
+# shellcheck disable=SC2016
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -20,6 +21,11 @@ check() {
 	"${@:2}" "${matching[@]}" || status=1
 }
 
+# shellcheck disable=SC2317
+exceptions() {
+	list scripts/checkpatch.ignore | awk "$1"
+}
+
 # Away from the repository: it leaves a cache, and takes a tracked patch for source.
 # shellcheck disable=SC2317
 checkpatch() {
@@ -32,8 +38,10 @@ checkpatch() {
 	done
 	printf '%s\n' "$@" | env -C "$BUILD/lint" GIT_DIR=none xargs -P "$JOBS" -n 16 \
 		"$TREE/scripts/checkpatch.pl" --strict --quiet --terse --no-summary --show-types \
-		--root "$TREE" --no-signoff --ignore "$(list scripts/checkpatch.ignore | paste -sd,)" \
-		"$([[ $1 = *.patch ]] && echo --patch || echo --file)"
+		--root "$TREE" --no-signoff --ignore "$(exceptions 'NF == 1' | paste -sd,)" \
+		"$([[ $1 = *.patch ]] && echo --patch || echo --file)" >"$BUILD/lint/said" ||
+		[ -s "$BUILD/lint/said" ] || return
+	! grep -vf <(exceptions 'NF == 2 { print "^" $2 ":.*:" $1 ": " }') "$BUILD/lint/said"
 }
 
 status=0

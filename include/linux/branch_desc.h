@@ -41,7 +41,7 @@ enum branch_kind {
  * @target: where a direct jump or call goes, otherwise 0
  * @kind: an &enum branch_kind
  * @len: its length in bytes, 0 if unknown
- * @conditional: a jump, call or return that may fall through
+ * @conditional: a jump, call or return that is not always taken
  * @indirect: a jump or call whose target is in a register or in memory
  *
  * All zeroes describes an instruction that could not be read.

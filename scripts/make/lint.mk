@@ -2,8 +2,14 @@
 #
 # Checks that apply to the whole repository.
 
-.PHONY: lint-style
+.PHONY: lint-style docs lint-docs
 
 LINTS += style
 lint-style: tree packages-lint
 	scripts/lint.sh
+
+docs: packages-docs ## Build the manual as HTML in build/docs
+	sphinx-build -q -W -C -D project=brstack Documentation/admin-guide/branch-stacks build/docs
+
+LINTS += docs
+lint-docs: docs

@@ -52,7 +52,8 @@ def simulate(program: str, arguments: list[str]) -> tuple[int, int]:
     text = counts.read_text(encoding="utf-8")
     fields = dict(re.findall(r"^(events|totals): (.*)", text, re.MULTILINE))
     totals = dict(zip(fields["events"].split(), fields["totals"].split()))
-    return sum(map(int, re.findall(r"^(?:jump|jcnd)=(\d+)", text, re.MULTILINE))), int(totals["I1mr"])
+    jumps = re.findall(r"^(?:jump|jcnd)=(\d+)", text, re.MULTILINE)
+    return sum(map(int, jumps)), int(totals["I1mr"])
 
 
 def main() -> None:

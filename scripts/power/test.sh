@@ -34,4 +34,4 @@ scripts/power/selftests.sh be32 "${BIG[@]}" || status=1
 
 check "a little-endian recording reads correctly on the host" recording_is_exact le CPU=power8
 check "a big-endian recording reads correctly on the host" recording_is_exact be "${BIG[@]}"
-exit $status
+[ $status -eq 0 ]

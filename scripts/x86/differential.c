@@ -225,7 +225,8 @@ static void compare_stack(enum model model, u64 filter, enum variant variant,
 
 		in[i] = (struct perf_branch_entry){
 			.from		= from,
-			.to		= kernel_ip(from) != (variant == OTHER_LEVEL) ? -4096 : 4096,
+			.to		= kernel_ip(from) != (variant == OTHER_LEVEL) ?
+					  -4096 : 4096,
 			.in_tx		= variant >= IN_TX,
 			.abort		= variant == ABORTED,
 			.reserved	= i,

@@ -47,7 +47,8 @@ static bool new_instructions(enum age age)
 	       type_of(age, SKYLAKE, TYPED, CODE("\xf2\x0f\x01\xca")) == PERF_BR_ERET &&
 	       type_of(age, SKYLAKE, TYPED, CODE("\xf3\x0f\x01\xec")) == PERF_BR_ERET &&
 	       type_of(age, SKYLAKE, TYPED, CODE("\xf1")) == PERF_BR_IRQ &&
-	       type_of(age, SKYLAKE, TYPED, CODE("\xd5\x00\xa1\0\0\0\0\0\0\0\1")) == PERF_BR_UNCOND &&
+	       type_of(age, SKYLAKE, TYPED, CODE("\xd5\x00\xa1\0\0\0\0\0\0\0\1")) ==
+		PERF_BR_UNCOND &&
 	       type_of(age, SKYLAKE, TYPED, CODE("\x0f\x01\xc1")) == PERF_BR_SYSCALL;
 }
 

@@ -26,7 +26,7 @@ int kernel_text_address(unsigned long addr)
 
 unsigned long copy_from_user_nmi(void *to, const void *from, unsigned long n)
 {
-	unsigned long room = machine.user_end - min(machine.user_end, (unsigned long)from);
+	unsigned long room = machine.user_end - min_t(unsigned long, machine.user_end, from);
 
 	machine.reads++;
 	memcpy(to, from, min(n, room));

@@ -48,4 +48,4 @@ if [ -e /sys/bus/event_source/devices/cpu/caps/branches ] ||
 else
 	{ "$out/lbr_test" || [ $? = 4 ]; } | sed 's/^1\.\.0 # SKIP/ok the LBR selftest # SKIP/'
 fi
-exit $status
+[ $status -eq 0 ]

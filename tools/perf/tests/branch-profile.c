@@ -212,8 +212,9 @@ static int run_and_check(struct program *program, struct branch_fixture *fixture
 	if (filter)
 		return TEST_OK;
 
-	TEST_ASSERT_VAL("making the graph", !branch_flow__init(&flow, fixture->profile, fixture->dso,
-							       offset_of(0), offset_of(NR_INSNS)));
+	TEST_ASSERT_VAL("making the graph",
+			!branch_flow__init(&flow, fixture->profile, fixture->dso,
+					   offset_of(0), offset_of(NR_INSNS)));
 	err = check_flow(program, &flow);
 	branch_flow__exit(&flow);
 	return err;

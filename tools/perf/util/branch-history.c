@@ -220,7 +220,8 @@ int branch_history__fold(struct branch_entry *entries, struct branch_loop *loops
 {
 	bool has_runs = branch_filter_is_any(branch_sample_type) &&
 			!(branch_sample_type & (PERF_SAMPLE_BRANCH_CALL_STACK |
-						PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX));
+						PERF_SAMPLE_BRANCH_IN_TX |
+						PERF_SAMPLE_BRANCH_NO_TX));
 	int used = 0;
 
 	for (int i = 0; i < nr; i++) {

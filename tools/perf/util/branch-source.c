@@ -66,8 +66,8 @@ int parse_branch_depth(const struct option *opt, const char *str, int unset)
 
 static void print_shell_word(const char *word)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789+,-./:=@_";
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
 
 	if (*word && !word[strspn(word, plain)]) {
 		pr_err(" %s", word);

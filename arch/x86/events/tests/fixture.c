@@ -240,7 +240,7 @@ void branch_test_levels(struct kunit *test)
 	branch_test_add(test, 0, 0);
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH), 4);
-	KUNIT_EXPECT_EQ(test, +t->out[0].priv, PERF_BR_PRIV_UNKNOWN);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].priv, PERF_BR_PRIV_UNKNOWN);
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR(USER) | BR(HV)), 1);
 	KUNIT_EXPECT_EQ(test, t->out[0].from, t->user[TEST_JMP]);
@@ -251,7 +251,7 @@ void branch_test_levels(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH | BR(PRIV_SAVE)), 4);
 	for (int i = 0; i < 4; i++)
-		KUNIT_EXPECT_EQ(test, +t->out[i].priv,
+		KUNIT_EXPECT_EQ(test, (int)t->out[i].priv,
 				i < 2 ? PERF_BR_PRIV_USER : PERF_BR_PRIV_KERNEL);
 }
 
@@ -265,10 +265,10 @@ void branch_test_interrupt(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(COND) | BR_BOTH), 0);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY_CALL) | BR_BOTH | BR(TYPE_SAVE)), 3);
-	KUNIT_EXPECT_EQ(test, +t->out[0].type, PERF_BR_IRQ);
-	KUNIT_EXPECT_EQ(test, +t->out[1].type, PERF_BR_IRQ);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].type, PERF_BR_IRQ);
+	KUNIT_EXPECT_EQ(test, (int)t->out[1].type, PERF_BR_IRQ);
 	KUNIT_EXPECT_EQ(test, t->out[1].from, t->user[TEST_VPOR]);
-	KUNIT_EXPECT_EQ(test, +t->out[2].type, PERF_BR_SYSCALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[2].type, PERF_BR_SYSCALL);
 }
 
 void branch_test_unreadable(struct kunit *test)
@@ -341,7 +341,7 @@ void branch_test_compiled_call(struct kunit *test)
 
 	branch_test_add(test, address_of_call(), (u64)address_of_call);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(CALL) | BR(KERNEL) | BR(TYPE_SAVE)), 1);
-	KUNIT_EXPECT_EQ(test, +t->out[0].type, PERF_BR_CALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].type, PERF_BR_CALL);
 }
 
 void branch_test_fused(struct kunit *test)

@@ -80,10 +80,10 @@ static void lbr_test_transactions(struct kunit *test)
 	t->in[2].abort = 1;
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, typed | BR(NO_TX)), 1);
-	KUNIT_EXPECT_EQ(test, +t->out[0].type, PERF_BR_IND);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].type, PERF_BR_IND);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, typed | BR(IN_TX)), 2);
-	KUNIT_EXPECT_EQ(test, +t->out[0].type, PERF_BR_CALL);
-	KUNIT_EXPECT_EQ(test, +t->out[1].type, PERF_BR_UNKNOWN);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].type, PERF_BR_CALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[1].type, PERF_BR_UNKNOWN);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH | BR(IN_TX)), 2);
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(COND) | BR(USER)), 0);
@@ -154,13 +154,13 @@ static void lbr_test_hardware_types(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH | BR(TYPE_SAVE)), 6);
 	for (int i = 0; i < ARRAY_SIZE(types); i++)
-		KUNIT_EXPECT_EQ(test, +t->out[i].type, types[i]);
+		KUNIT_EXPECT_EQ(test, (int)t->out[i].type, types[i]);
 
 	branch_test_add(test, t->user[TEST_SYSCALL], t->kernel[0])->type = 8;
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY_CALL) | BR_BOTH | BR(TYPE_SAVE)), 3);
-	KUNIT_EXPECT_EQ(test, +t->out[0].type, PERF_BR_IND_CALL);
-	KUNIT_EXPECT_EQ(test, +t->out[1].type, PERF_BR_CALL);
-	KUNIT_EXPECT_EQ(test, +t->out[2].type, PERF_BR_SYSCALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].type, PERF_BR_IND_CALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[1].type, PERF_BR_CALL);
+	KUNIT_EXPECT_EQ(test, (int)t->out[2].type, PERF_BR_SYSCALL);
 }
 
 static struct kunit_case lbr_test_cases[] = {

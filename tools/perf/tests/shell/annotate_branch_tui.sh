@@ -12,7 +12,7 @@ if ! perf check feature -q libslang; then
 fi
 
 terminal() {
-	tmux -S "$brstack_scratch/tmux" -f /dev/null "$@"
+	tmux -S "${brstack_scratch:?}/tmux" -f /dev/null "$@"
 }
 trap 'terminal kill-server 2>/dev/null; rm -rf "$brstack_scratch"' EXIT
 

@@ -14,7 +14,8 @@ record -F 10000 -j any,u ./other 20000000
 mv perf.data other.data
 record -F 10000 -j any,u ./odds 20000000
 
-"${AS_USER[@]}" python3 branch_odds.py "the software source" perf.data || brstack_failed=1
+"${AS_USER[@]}" python3 branch_odds.py "the software source" perf.data ||
+	fail "every view gives the known odds"
 
 check_match "Graphviz renders the graph" '<svg' "$(perf branch graph coin_toss | dot -Tsvg)"
 check_equal "diff of two builds puts the changed branch first" "one_in_four 50" \

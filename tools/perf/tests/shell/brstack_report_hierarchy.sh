@@ -18,6 +18,7 @@ for object in prog libone.so; do
 	done
 done >lines
 
+# shellcheck disable=SC2016 # It is awk.
 for end in from to; do
 	check_equal "report -H shows srcline_$end under mispredict" \
 		"$(count brstacksym '

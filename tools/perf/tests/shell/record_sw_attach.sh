@@ -71,7 +71,7 @@ kill_at_random() {
 		"${RECORD[@]}" -B --synth=no -b -c 2000 -o /dev/null -p "$server" 2>/dev/null &
 		perf=$! victim=$!
 		# One try in four comes while perf is starting or attaching.
-		[ "$1" = perf ] && ((try % 4 == 0)) || eventually is_traced "$server"
+		[[ $1 = perf && $((try % 4)) = 0 ]] || eventually is_traced "$server"
 		printf -v pause '0.%04d' $((RANDOM % 200))
 		sleep "$pause"
 		[ "$1" = perf ] || victim=$(pgrep -P $perf)

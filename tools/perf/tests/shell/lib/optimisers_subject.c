@@ -6,17 +6,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-__attribute__((__noinline__)) unsigned int often(unsigned int x)
+#define noinline __attribute__((__noinline__))
+
+noinline unsigned int often(unsigned int x)
 {
 	return x * 5 + 1;
 }
 
-__attribute__((__noinline__)) unsigned int seldom(unsigned int x)
+noinline unsigned int seldom(unsigned int x)
 {
 	return x * 9 + 1;
 }
 
-__attribute__((__noinline__)) unsigned int never(unsigned int x)
+noinline unsigned int never(unsigned int x)
 {
 	return x * 13 + 1;
 }

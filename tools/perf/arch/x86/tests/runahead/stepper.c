@@ -142,7 +142,8 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 
 	for (size_t i = 0; i < sizeof(expected) / sizeof(u64); i++) {
 		if (real[i] != ours[i]) {
-			pr_debug("word %zu of the registers is %#llx, not %#llx\n", i, real[i], ours[i]);
+			pr_debug("word %zu of the registers is %#llx, not %#llx\n",
+				 i, real[i], ours[i]);
 			return false;
 		}
 	}

@@ -101,13 +101,6 @@ static int attach_threads(const struct swbranch_config *config, struct tasks *ta
 	return attached;
 }
 
-/**
- * attach__all - seize every thread to be recorded
- * @config: says which
- * @tasks: where they are entered, with no timers yet
- *
- * Return: 0, or -1 after telling the user why not.
- */
 /* @pids is a list with commas, which perf record has checked. */
 static int attach_processes(const struct swbranch_config *config, struct tasks *tasks, char *pids)
 {
@@ -125,6 +118,13 @@ static int attach_processes(const struct swbranch_config *config, struct tasks *
 	return total;
 }
 
+/**
+ * attach__all - seize every thread to be recorded
+ * @config: says which
+ * @tasks: where they are entered, with no timers yet
+ *
+ * Return: 0, or -1 after telling the user why not.
+ */
 int attach__all(const struct swbranch_config *config, struct tasks *tasks)
 {
 	int attached = attach_threads(config, tasks, config->threads);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <linux/bits.h>
 #include <linux/branch_filter.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
@@ -9,7 +10,7 @@
 #include "channel.h"
 #include "sample.h"
 
-#define KERNEL_START	(1ULL << 63)
+#define KERNEL_START	BIT_ULL(63)
 
 struct burst {
 	const struct swbranch_config	*config;

@@ -335,7 +335,8 @@ static void print_summary(const struct swbranch_shared *stats)
 	for (int end = 0; end < RUNAHEAD_END_MAX; end++)
 		bursts += stats->bursts[end];
 
-	pr_info("[ perf record: Software source: %" PRIu64 " branches in %" PRIu64 " bursts, %" PRIu64 " ended early ]\n",
+	pr_info("[ perf record: Software source: %" PRIu64 " branches in %" PRIu64
+		" bursts, %" PRIu64 " ended early ]\n",
 		stats->entries, bursts, bursts - stats->bursts[RUNAHEAD_RUNNING]);
 	for (int end = RUNAHEAD_RUNNING + 1; end < RUNAHEAD_END_MAX; end++) {
 		if (stats->bursts[end])

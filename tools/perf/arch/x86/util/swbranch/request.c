@@ -30,7 +30,8 @@ static bool is_clock(const struct perf_event_attr *attr)
 	if (attr->type == PERF_TYPE_HARDWARE)
 		return (attr->config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
 	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static const char *unsupported_option(const struct swbranch_request *request)

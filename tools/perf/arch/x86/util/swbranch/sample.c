@@ -215,11 +215,12 @@ void sampler__mark(struct sampler *sampler)
 	}
 	if (sampler->walks_frames)
 		walk_frames(sampler, &regs);
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		sampler->sample.user_stack.size =
-			round_down(runahead__read(sampler->engine, regs.rsp, sampler->stack,
-						  min_t(size_t, attr->sample_stack_user, MAX_RECORD)),
-				   sizeof(u64));
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
+		size_t size = min_t(size_t, attr->sample_stack_user, MAX_RECORD);
+
+		size = runahead__read(sampler->engine, regs.rsp, sampler->stack, size);
+		sampler->sample.user_stack.size = round_down(size, sizeof(u64));
+	}
 }
 
 static u64 *ring_word(const struct sampler *sampler, u64 position)

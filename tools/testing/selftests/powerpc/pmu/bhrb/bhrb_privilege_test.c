@@ -134,7 +134,7 @@ int main(void)
 		good = levels_hold(cases[i].filter, cases[i].count_kernel);
 		ksft_test_result(good, "levels of %s, counting %s\n",
 				 branch_filter_name(cases[i].filter),
-				 cases[i].count_kernel ? "both modes" : "user mode");
+				 (cases[i].count_kernel) ? "both modes" : "user mode");
 	}
 	ksft_finished();
 }
