@@ -24,6 +24,10 @@
 #define CALL_STACK_KINDS	(PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_IND_CALL |	\
 				 PERF_SAMPLE_BRANCH_ANY_RETURN)
 
+#define ADDING_WORDS		(PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_PRIV_SAVE)
+#define OMITTING_WORDS		(PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES)
+#define TRANSACTION_WORDS	(PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX)
+
 #define EVERY_BRANCH		(PERF_SAMPLE_BRANCH_ANY | BRANCH_FILTER_LEVELS)
 #define NO_WORK_PER_ENTRY	(PERF_SAMPLE_BRANCH_HV | PERF_SAMPLE_BRANCH_HW_INDEX |	\
 				 PERF_SAMPLE_BRANCH_COUNTERS)
@@ -183,10 +187,6 @@ static void filter_stack(struct cpu_hw_events *cpuc, u64 filter, struct x86_bran
 	struct perf_branch_entry *entries = cpuc->lbr_entries;
 	unsigned int kept, nr = cpuc->lbr_stack.nr;
 
-	/* All events on a CPU are given this one stack, and the others may want these. */
-	if (cpuc->lbr_users > 1)
-		filter &= ~(PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES);
-
 	x86->source.kernel_start = KERNEL_IP_START;
 	x86->filter = filter;
 	if (filter & PERF_SAMPLE_BRANCH_CALL_STACK)
@@ -197,6 +197,27 @@ static void filter_stack(struct cpu_hw_events *cpuc, u64 filter, struct x86_bran
 
 	/* perf_snapshot_branch_stack() copies the whole array, whatever the count. */
 	memset(entries + kept, 0, (nr - kept) * sizeof(*entries));
+}
+
+/**
+ * x86_branch_add - set a CPU's software filter, as an event joins it
+ * @cpuc: the CPU, whose lbr_users does not count the event yet
+ * @filter: the event's, from branch_filter_from_attr()
+ *
+ * All events on a CPU are given one stack, and the filter stays when an event
+ * leaves. So it must not take from the others what they asked for.
+ */
+void x86_branch_add(struct cpu_hw_events *cpuc, u64 filter)
+{
+	if (cpuc->lbr_users) {
+		u64 differing = filter ^ cpuc->br_sel;
+
+		filter |= cpuc->br_sel & ADDING_WORDS;
+		filter &= ~(differing & OMITTING_WORDS);
+		if (differing & TRANSACTION_WORDS)
+			filter &= ~TRANSACTION_WORDS;
+	}
+	cpuc->br_sel = filter;
 }
 
 /**

@@ -9,6 +9,7 @@
 
 struct cpu_hw_events;
 
+void x86_branch_add(struct cpu_hw_events *cpuc, u64 filter);
 void x86_branch_filter(struct cpu_hw_events *cpuc, u64 filter);
 void x86_branch_filter_typed(struct cpu_hw_events *cpuc, u64 filter,
 			     const struct branch_desc *types, unsigned int nr_types);

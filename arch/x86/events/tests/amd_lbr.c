@@ -48,6 +48,7 @@ static void lbr_test_fused_without_filter(struct kunit *test)
 
 static struct kunit_case lbr_test_cases[] = {
 	BRANCH_TEST_COMMON_CASES,
+	KUNIT_CASE(branch_test_sharing),
 	KUNIT_CASE(branch_test_fused),
 	KUNIT_CASE(lbr_test_fused_without_filter),
 	KUNIT_CASE(lbr_test_setup),

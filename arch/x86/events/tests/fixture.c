@@ -7,6 +7,7 @@
 
 #include <asm/vsyscall.h>
 
+#include "../branch.h"
 #include "../perf_event.h"
 #include "fixture.h"
 
@@ -120,7 +121,6 @@ int branch_test_init(struct kunit *test, const struct branch_test_driver *driver
 	test->priv = t;
 	t->driver = driver;
 	t->user_cs = __USER_CS;
-	t->users = 1;
 
 	/* The second page is never touched, so an NMI cannot read it. */
 	page = kunit_vm_mmap(test, NULL, 0, 2 * PAGE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
@@ -170,8 +170,10 @@ unsigned int branch_test_run(struct kunit *test, u64 filter)
 	memcpy(cpuc->lbr_entries, t->in, sizeof(t->in));
 	cpuc->lbr_stack.nr = t->nr_in;
 	cpuc->lbr_stack.hw_idx = 0;
-	cpuc->br_sel = t->event.hw.branch_reg.reg;
-	cpuc->lbr_users = t->users;
+	cpuc->br_sel = t->other;
+	cpuc->lbr_users = !!t->other;
+	x86_branch_add(cpuc, t->event.hw.branch_reg.reg);
+	cpuc->lbr_users = 1;
 	regs->cs = t->user_cs;
 
 	t->driver->filter(cpuc, &t->event);
@@ -321,11 +323,21 @@ void branch_test_modifiers(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, !t->out[0].mispred && t->out[0].cycles == 7);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, any | BR(NO_CYCLES)), 1);
 	KUNIT_EXPECT_TRUE(test, t->out[0].mispred && !t->out[0].cycles);
+}
 
-	/* One event must not take them from another. */
-	t->users = 2;
+/* A second event has come and gone. The first still gets what it asked for. */
+void branch_test_sharing(struct kunit *test)
+{
+	const u64 any = BR(ANY) | BR_BOTH;
+	struct branch_test *t = test->priv;
+
+	branch_test_add(test, t->user[TEST_JCC], t->user[0])->mispred = 1;
+	t->in[0].cycles = 7;
+
+	t->other = any | BR(PRIV_SAVE) | BR(NO_CYCLES);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, any | BR(NO_FLAGS) | BR(NO_CYCLES)), 1);
-	KUNIT_EXPECT_TRUE(test, t->out[0].mispred && t->out[0].cycles == 7);
+	KUNIT_EXPECT_TRUE(test, t->out[0].mispred && !t->out[0].cycles);
+	KUNIT_EXPECT_EQ(test, (int)t->out[0].priv, PERF_BR_PRIV_USER);
 }
 
 static noinline u64 address_of_call(void)

@@ -48,7 +48,7 @@ struct branch_test_driver {
  * @user: and in user space
  * @user_end: the end of the user mapping that can be read
  * @user_cs: the code segment of the interrupted task
- * @users: how many events share the CPU's stack
+ * @other: the filter of an event that was on the CPU first, or 0
  * @in: the raw entries
  * @nr_in: how many there are
  * @out: the entries that passed
@@ -61,7 +61,7 @@ struct branch_test {
 	u64				user[TEST_NR_INSNS];
 	u64				user_end;
 	u16				user_cs;
-	int				users;
+	u64				other;
 	struct perf_branch_entry	in[32];
 	unsigned int			nr_in;
 	struct perf_branch_entry	out[32];
@@ -96,6 +96,9 @@ void branch_test_compiled_call(struct kunit *test);
 	KUNIT_CASE(branch_test_32bit_task),	\
 	KUNIT_CASE(branch_test_modifiers),	\
 	KUNIT_CASE(branch_test_compiled_call)
+
+/* For the drivers whose events share a stack. */
+void branch_test_sharing(struct kunit *test);
 
 /* For AMD's drivers. */
 void branch_test_fused(struct kunit *test);

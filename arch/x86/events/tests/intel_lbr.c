@@ -165,6 +165,7 @@ static void lbr_test_hardware_types(struct kunit *test)
 
 static struct kunit_case lbr_test_cases[] = {
 	BRANCH_TEST_COMMON_CASES,
+	KUNIT_CASE(branch_test_sharing),
 	KUNIT_CASE(lbr_test_select),
 	KUNIT_CASE(lbr_test_call_stack),
 	KUNIT_CASE(lbr_test_transactions),
