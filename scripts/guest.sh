@@ -73,7 +73,8 @@ CONSOLE=${CONSOLE:-$BUILD/log/console-$CPU.log}
 kernel=$target
 [ "$DEBUG" = 0 ] || kernel+=-debug
 [ "$STOCK" = 0 ] || kernel+=-stock
-KERNEL=$BUILD/obj/linux-$kernel/vmlinux
+select_target "$target"
+KERNEL=$BUILD/obj/linux-$kernel/$IMAGE
 archives=("$GUEST/root-$target/root.cpio" "$GUEST/init-$target/init.cpio")
 
 # Guests may run side by side, but only one at a time builds.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# kernel.sh TARGET[-debug][-stock]: build that guest's vmlinux in build/obj/linux-NAME.
+# kernel.sh TARGET[-debug][-stock]: build that guest's kernel in build/obj/linux-NAME.
 
 # shellcheck source=scripts/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -40,11 +40,11 @@ build_kernel() {
 		printf 'Unknown, or lacking what they depend on:\n%s\n' "$dropped"
 		return 1
 	fi
-	"${kbuild[@]}" vmlinux
+	"${kbuild[@]}" "${IMAGE##*/}"
 }
 
 # The kernel's own makefile takes several seconds to find that it has nothing to do.
-[ ! -e "$out/vmlinux" ] || changed '*' || exit 0
+[ ! -e "$out/$IMAGE" ] || changed '*' || exit 0
 
 mkdir -p "$out"
 echo "$wanted" >"$out/building"

@@ -20,6 +20,9 @@ select_target() {
 	x86_64*)	ARCH=x86_64 ENDIAN=little CROSS=x86_64-linux-gnu- DEBIAN_ARCH=amd64 ;;
 	*)		die "there is no guest called $1." ;;
 	esac
+	# The vmlinux of x86 starts through PVH, which in Linux 6.12 fails with KASAN.
+	IMAGE=vmlinux
+	[ "$ARCH" != x86_64 ] || IMAGE=arch/x86/boot/bzImage
 }
 
 # make_part NAME DESCRIPTION FUNCTION INPUT...

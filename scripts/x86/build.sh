@@ -59,8 +59,8 @@ build_drivers() {
 		for vendor in intel amd; do
 			$vendor $age >"$out/$age-$vendor.c"
 			"${cc[@]}" -include $here/kernel.h -include "$age.h" -include "$age-$vendor.c" \
-				-DDRIVER="${age}_$vendor" -D"${vendor^^}" -c $here/driver.c \
-				-o "$out/$age-$vendor.o"
+				-Dintel_pmu_setup_lbr_filter="${age}_setup" -DDRIVER="${age}_$vendor" \
+				-D"${vendor^^}" -c $here/driver.c -o "$out/$age-$vendor.o"
 		done
 	done
 	(cd "$out" && "${cc[@]}" -c "$TREE"/tools/arch/x86/lib/{inat,insn,insn-branch}.c \

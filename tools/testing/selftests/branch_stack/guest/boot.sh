@@ -8,7 +8,7 @@
 #
 #   CPU      power8, power9, power10 or x86_64
 #   QEMU     the emulator, and QEMU_FLAGS for it
-#   KERNEL   its vmlinux, and APPEND for its command line
+#   KERNEL   its image, and APPEND for its command line
 #   SMP      the number of CPUs
 #   CMD      the command
 #   DIR      the folder that it gets a copy of, and to which its changes return

@@ -91,52 +91,49 @@ static void exec_command(int out, int errors)
 }
 
 /*
- * Returns the exit status, as a shell would. The command writes to pipes,
- * because a port cannot be opened twice, as "echo >/dev/stderr" would.
+ * Returns the exit status, as a shell would. Errors go through a pipe, because
+ * a port cannot be opened twice, as "echo >/dev/stderr" would. Output does not,
+ * because "perf record" would write its recording to a pipe.
  */
 static int run_command(void)
 {
-	FILE *ports[] = { open_port(PORT_STDOUT), open_port(PORT_STDERR) };
-	int pipes[2][2], status = 0, wstatus;
+	FILE *out = open_port(PORT_STDOUT), *err = open_port(PORT_STDERR);
+	int errors[2], status = 0, wstatus;
 	struct signalfd_siginfo info;
-	struct pollfd fds[3];
+	struct pollfd fds[2];
 	pid_t command, pid;
 	sigset_t children;
 
-	for (int i = 0; i < 2; i++) {
-		must(!pipe2(pipes[i], O_CLOEXEC) && !fchmod(pipes[i][1], 0666), "pipe");
-		fds[i] = (struct pollfd){ .fd = pipes[i][0], .events = POLLIN };
-	}
+	must(!pipe2(errors, O_CLOEXEC) && !fchmod(errors[1], 0666), "pipe");
+	fds[0] = (struct pollfd){ .fd = errors[0], .events = POLLIN };
 	sigemptyset(&children);
 	sigaddset(&children, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &children, NULL);
-	fds[2] = (struct pollfd){ .fd = signalfd(-1, &children, SFD_CLOEXEC), .events = POLLIN };
-	must(fds[2].fd >= 0, "signalfd");
+	fds[1] = (struct pollfd){ .fd = signalfd(-1, &children, SFD_CLOEXEC), .events = POLLIN };
+	must(fds[1].fd >= 0, "signalfd");
 
 	command = fork();
 	must(command >= 0, "fork");
 	if (!command) {
 		sigprocmask(SIG_UNBLOCK, &children, NULL);
-		exec_command(pipes[0][1], pipes[1][1]);
+		exec_command(fileno(out), errors[1]);
 	}
-	close(pipes[0][1]);
-	close(pipes[1][1]);
+	close(errors[1]);
 
-	while (command || fds[0].fd >= 0 || fds[1].fd >= 0) {
-		must(poll(fds, 3, -1) > 0, "poll");
-		for (int i = 0; i < 2; i++)
-			if (fds[i].revents && !copy_some(fds[i].fd, ports[i]))
-				fds[i].fd = -1;
-		if (!fds[2].revents)
+	while (command || fds[0].fd >= 0) {
+		must(poll(fds, 2, -1) > 0, "poll");
+		if (fds[0].revents && !copy_some(fds[0].fd, err))
+			fds[0].fd = -1;
+		if (!fds[1].revents)
 			continue;
-		must(read(fds[2].fd, &info, sizeof(info)) > 0, "signalfd");
+		must(read(fds[1].fd, &info, sizeof(info)) > 0, "signalfd");
 		while ((pid = waitpid(-1, &wstatus, WNOHANG)) > 0) {
 			if (pid != command)
 				continue;
 			status = WIFEXITED(wstatus) ? WEXITSTATUS(wstatus) :
 						      128 + WTERMSIG(wstatus);
 			command = 0;
-			/* What it left running would keep the pipes open. */
+			/* What it left running would keep the pipe open. */
 			kill(-1, SIGKILL);
 		}
 	}
