@@ -144,6 +144,7 @@ for word in in_tx no_tx abort_tx stack counter; do
 done
 refused "'branch-misses" -b -e branch-misses
 refused "'cycles:k'" -b -e cycles:k
+refused "'k' from 'cpu-clock:uk'" -j any,u -e cpu-clock:uk
 refused 'system-wide \(-a\)' -b -a
 refused 'system-wide \(-C\)' -b -C 0
 refused 'one event' -b -e cpu-clock,task-clock

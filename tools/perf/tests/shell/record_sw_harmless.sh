@@ -21,12 +21,17 @@ same "exit status and output" 1 sh -c './subject spin 30; exit 42'
 same "death by a signal" 1 sh -c './subject spin 30; kill -USR1 $$' 2>/dev/null
 same "no signal shows in threads that block them all" 8 ./subject blocked 8
 same "no EINTR" 1 ./subject waits
+same "a socket's timeout is not put off" 1 ./subject timeout
 same "signal handlers, on an alternate stack" 1 ./subject handlers
 same "job control" 1 ./subject jobs
 same "vfork" 1 ./subject spawn
 same "exec from a thread" 1 ./subject thread_exec
 same "a crash, and its core dump" 1 ./subject crash
 same "10,000 short-lived threads" 10 ./subject churn 10000
+record -b -F 1000 ./subject fair 2000 >/dev/null
+check_range "short threads get their share of the time, in percent" 30 70 \
+	"$(perf script -F pid,tid,period | tr / ' ' |
+		awk '{ all += $3; short += $3 * ($1 != $2) } END { print int(100 * short / all) }')"
 check_equal "standard input" hello "$(echo hello | record -b cat)"
 inherited='ls /proc/self/fd; exec grep "^Sig[BI]" /proc/self/status'
 check_equal "signal masks and open files are those under plain perf record" \
@@ -52,11 +57,19 @@ check_match "and is named" "'checked' is not sampled: LeakSanitizer" "$(cat reco
 LSAN_OPTIONS=detect_leaks=0 record -b ./checked spin 50 >/dev/null
 check_equal "and is sampled as the message says" 1 "$(threads_in leaf)"
 
+build checked swbranch_subject.c -fsanitize=address -static-libasan
+check_equal "so does one with the sanitizer linked in" "$(./checked spin 20; echo $?)" \
+	"$(record -b ./checked spin 20; echo $?)"
+
 if [ "$(id -u)" = 0 ]; then
 	install -o 1 -m 4755 subject setuid
 	check_equal "a set-uid program keeps its privilege" "$("${AS_USER[@]}" ./setuid identity)" \
 		"$(record -b ./setuid identity)"
 	check_match "and is named" "'setuid' is not sampled: it is set-uid" "$(cat record.log)"
+	chmod 4711 setuid
+	record -b sh -c './setuid identity' >/dev/null
+	check_match "one that cannot be read is said to have lost it" 'has lost that privilege' \
+		"$(cat record.log)"
 	rm setuid
 else
 	skip "a set-uid program keeps its privilege" "only root can make one for another user"

@@ -16,7 +16,9 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/random.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -167,6 +169,30 @@ static void waits(void)
 	}
 }
 
+/* Children go on ending for three seconds, and a socket's timeout must not wait for that. */
+static void timeout(void)
+{
+	struct timeval limit = { .tv_usec = 100000 };
+	long start;
+	int pair[2];
+
+	work(20);
+	socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
+	for (int i = 1; i <= 50; i++) {
+		if (!fork()) {
+			close(STDOUT_FILENO);
+			usleep(i * 60000);
+			_exit(0);
+		}
+	}
+	start = ms_of(CLOCK_MONOTONIC);
+	wrong += recv(pair[0], pair, 1, 0) >= 0 || errno != EAGAIN;
+	wrong += ms_of(CLOCK_MONOTONIC) - start > 2000;
+	while (wait(NULL) > 0)
+		;
+}
+
 static void handlers(void)
 {
 	static char memory[1 << 16];
@@ -264,6 +290,26 @@ static void *brief(void *unused)
 	return NULL;
 }
 
+static void *after_kernel(void *unused)
+{
+	static char bytes[200000];
+
+	wrong += getrandom(bytes, sizeof(bytes), 0) < 0;
+	for (int i = 0; i < 10; i++)
+		outer();
+	return NULL;
+}
+
+/* Short threads that begin in the kernel do as much in user mode as the main one. */
+static void fair(void)
+{
+	for (long i = 0; i < argument; i++) {
+		run_threads(1, after_kernel);
+		for (int j = 0; j < 10; j++)
+			outer();
+	}
+}
+
 static void churn(void)
 {
 	for (long i = 0; i < argument; i += 4)
@@ -336,7 +382,7 @@ int main(int argc, char **argv)
 #define MODE(name) { #name, name }
 		MODE(spin), MODE(libraries), MODE(blocked), MODE(waits), MODE(handlers),
 		MODE(jobs), MODE(spawn), MODE(thread_exec), MODE(crash), MODE(churn),
-		MODE(serve), MODE(pool), MODE(identity),
+		MODE(serve), MODE(pool), MODE(identity), MODE(timeout), MODE(fair),
 	};
 	size_t i = 0;
 

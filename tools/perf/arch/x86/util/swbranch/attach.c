@@ -63,11 +63,18 @@ static int attach_thread(const struct swbranch_config *config, struct tasks *tas
 	/* A workload is still a copy of perf, and is judged at its exec. */
 	if (!config->before_exec)
 		verdict = exec__judge(tid);
-	if (verdict == EXEC_PRIVILEGED)
+	if (verdict == EXEC_PRIVILEGED || verdict == EXEC_UNREADABLE)
 		verdict = EXEC_SAMPLE;
 	exec__tell(status.pid, verdict);
 	if (verdict == EXEC_LEAK_CHECKER)
 		return 0;
+
+	/* The kernel delivers a timer's signal only to its owner's processes, or root's. */
+	if (geteuid() && status.uid != getuid()) {
+		pr_err("The software branch source cannot sample process %d, which has another owner. Record as that user, or as root.\n",
+		       status.pid);
+		return -1;
+	}
 
 	if (ptrace(PTRACE_SEIZE, tid, NULL, attach__options(config, verdict))) {
 		err = errno;

@@ -61,18 +61,52 @@ static bool names_symbol(Elf_Data *strings, const char *name)
 	       memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
 }
 
+static Elf_Data *strings_of(Elf *elf, GElf_Ehdr *header, const char *name)
+{
+	GElf_Shdr section;
+
+	return elf_getdata(elf_section_by_name(elf, header, &section, name, NULL), NULL);
+}
+
+/* Its server may be one of the threads that are waiting for us. */
+static bool is_on_fuse(pid_t pid, const char *exe)
+{
+	struct statx file;
+	char device[32], path[64], *line = NULL;
+	bool found = false;
+	size_t size;
+	FILE *mounts;
+
+	if (statx(AT_FDCWD, exe, AT_STATX_DONT_SYNC, 0, &file) || file.stx_dev_major)
+		return false;
+
+	scnprintf(device, sizeof(device), " 0:%u ", file.stx_dev_minor);
+	scnprintf(path, sizeof(path), "/proc/%d/mountinfo", pid);
+	mounts = fopen(path, "re");
+	if (!mounts)
+		return false;
+	while (!found && getline(&line, &size, mounts) > 0)
+		found = strstr(line, device) && strstr(line, " - fuse");
+	free(line);
+	fclose(mounts);
+	return found;
+}
+
 static enum exec_verdict judge_elf(pid_t pid, Elf *elf)
 {
 	Elf_Data *strings;
 	GElf_Ehdr header;
-	GElf_Shdr section;
 
 	if (!gelf_getehdr(elf, &header))
 		return EXEC_SAMPLE;
 	if (header.e_machine != EM_X86_64)
 		return EXEC_32BIT;
 
-	strings = elf_getdata(elf_section_by_name(elf, &header, &section, ".dynstr", NULL), NULL);
+	/* A static program, or one with a sanitizer linked in, tells only in its full table. */
+	strings = strings_of(elf, &header, ".dynstr");
+	if (!strings || (names_symbol(strings, "ptrace") && !names_symbol(strings, "__asan_init")))
+		strings = strings_of(elf, &header, ".strtab") ?: strings;
+
 	if ((names_symbol(strings, "__lsan_init") || names_symbol(strings, "__asan_init")) &&
 	    !proc_file_has(pid, "environ", "detect_leaks=0"))
 		return EXEC_LEAK_CHECKER;
@@ -93,12 +127,14 @@ enum exec_verdict exec__judge(pid_t pid)
 	int fd;
 
 	scnprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
+	if (is_on_fuse(pid, exe))
+		return EXEC_SAMPLE;
 	if (lost_privilege(pid, exe))
 		return EXEC_PRIVILEGED;
 
 	fd = open(exe, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return verdict;
+		return errno == EACCES ? EXEC_UNREADABLE : verdict;
 
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (elf)
@@ -122,6 +158,8 @@ void exec__tell(pid_t pid, enum exec_verdict verdict)
 		"uses ptrace itself, so the processes that it starts are left alone, unsampled",
 		[EXEC_LEAK_CHECKER] =
 		"is not sampled: LeakSanitizer fails under a tracer. Set LSAN_OPTIONS=detect_leaks=0 to sample it",
+		[EXEC_UNREADABLE] =
+		"is not sampled: you cannot read its file. If it is set-uid or set-gid, it has lost that privilege. Record as root to sample it",
 		[EXEC_PRIVILEGED] =
 		"is not sampled: it is set-uid, set-gid or has capabilities, which it would lose under a tracer. Record as root to sample it",
 	};

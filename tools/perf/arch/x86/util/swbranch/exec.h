@@ -13,6 +13,7 @@
  * @EXEC_32BIT: follow it and its children, but give it no timer
  * @EXEC_TRACES_CHILDREN: sample it, and leave the processes that it forks to it
  * @EXEC_LEAK_CHECKER: let it go, because it will attach to its own threads
+ * @EXEC_UNREADABLE: let it go, because its memory is closed to us
  * @EXEC_PRIVILEGED: let it go; being traced has cost it its privilege
  */
 enum exec_verdict {
@@ -20,6 +21,7 @@ enum exec_verdict {
 	EXEC_32BIT,
 	EXEC_TRACES_CHILDREN,
 	EXEC_LEAK_CHECKER,
+	EXEC_UNREADABLE,
 	EXEC_PRIVILEGED,
 };
 

@@ -17,6 +17,9 @@
 #define STEADY_PERIOD	(10 * NSEC_PER_MSEC)
 #define RAMP_STOPS	50
 
+/* The first bursts are dear, with nothing cached, and a short program has no others. */
+#define START_ALLOWANCE	(50 * NSEC_PER_MSEC)
+
 /* At the default rate, a burst does one unit of work for this much CPU time. */
 #define NS_PER_WORK	1000
 
@@ -129,14 +132,17 @@ void pace__account(struct pace *pace, u64 period, u64 burst_ns)
 	u64 cost = burst_ns + STOP_NS;
 
 	pace->sampled_ns += period;
-	pace->cost_ns += cost - pace->cost_ns / COST_MEMORY;
-	pace->planned_ns += period / pace->stretch - pace->planned_ns / COST_MEMORY;
 	account_load(pace, cost);
 
-	/* The first bursts are dear, with nothing cached, and a short program has no others. */
-	if (is_starting(pace))
+	if (is_starting(pace)) {
+		pace->start_cost_ns += cost;
+		if (pace->start_cost_ns < START_ALLOWANCE)
+			return;
 		share = 1;
+	}
 
+	pace->cost_ns += cost - pace->cost_ns / COST_MEMORY;
+	pace->planned_ns += period / pace->stretch - pace->planned_ns / COST_MEMORY;
 	pace->stretch = max(pace->cost_ns / (pace->planned_ns * share), pace->load_stretch);
 	pace->stretch = max(pace->stretch, 1.0);
 

@@ -20,6 +20,7 @@ struct swbranch_config;
  * @sample_period: the period that the user chose, in nanoseconds, or 0
  * @max_samples: the most samples in a burst
  * @sampled_ns: the CPU time that all stops so far stand for
+ * @start_cost_ns: the cost of the stops with which the recording began
  * @stretch: at least 1: by how much periods are lengthened, to limit the cost
  * @cost_ns: the cost of recent stops
  * @planned_ns: the CPU time that they stood for, before stretching
@@ -32,6 +33,7 @@ struct pace {
 	u64		sample_period;
 	unsigned int	max_samples;
 	u64		sampled_ns;
+	u64		start_cost_ns;
 	double		stretch;
 	double		cost_ns;
 	double		planned_ns;

@@ -307,8 +307,8 @@ out_errno:
  * @to: for @push
  * @push: as for perf_mmap__push()
  *
- * Call it in every round, before the kernel's rings are read: by then they
- * hold the side-band records that these samples need.
+ * Call it in every round, after the kernel's rings are read, so that the
+ * mappings come first in a file that is cut short.
  *
  * Return: negative if @push failed.
  */
@@ -330,10 +330,14 @@ int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push)
 
 static void print_summary(const struct swbranch_shared *stats)
 {
+	int worst = RUNAHEAD_RUNNING;
 	u64 bursts = 0;
 
-	for (int end = 0; end < RUNAHEAD_END_MAX; end++)
+	for (int end = 0; end < RUNAHEAD_END_MAX; end++) {
 		bursts += stats->bursts[end];
+		if (stats->bursts[end] > stats->bursts[worst])
+			worst = end;
+	}
 
 	pr_info("[ perf record: Software source: %" PRIu64 " branches in %" PRIu64
 		" bursts, %" PRIu64 " ended early ]\n",
@@ -346,6 +350,8 @@ static void print_summary(const struct swbranch_shared *stats)
 	pr_debug("  %" PRIu64 " instructions run ahead in %.1f ms; %" PRIu64 " stops had no burst, for other threads' sake\n",
 		 stats->instructions, stats->burst_ns / 1e6, stats->skipped);
 
+	if (!stats->entries && worst != RUNAHEAD_RUNNING)
+		pr_warning("No burst found a branch: %s.\n", runahead__end_name(worst));
 	if (stats->lost)
 		pr_warning("%" PRIu64 " samples were lost, because the output could not keep up: lower -F, or with -z raise -m.\n",
 			   stats->lost);

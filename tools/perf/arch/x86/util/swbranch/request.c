@@ -116,6 +116,9 @@ static bool find_fault(const struct swbranch_request *request, char *why, size_t
 	else if (attr->exclude_user)
 		scnprintf(why, size, "sees user mode only, which '%s' leaves out",
 			  request->opts->all_kernel ? "--all-kernel" : evsel__name(request->evsel));
+	else if (!attr->exclude_kernel && attr->exclude_hv)
+		scnprintf(why, size, "sees user mode only: take the 'k' from '%s'",
+			  evsel__name(request->evsel));
 	else if (target__has_cpu(target))
 		scnprintf(why, size, "cannot record system-wide (%s): it follows a command, -p or -t",
 			  target->cpu_list ? "-C" : "-a");

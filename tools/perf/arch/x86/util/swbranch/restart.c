@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/user.h>
+#include <unistd.h>
 #include <linux/time64.h>
 
 #include "restart.h"
@@ -13,14 +16,32 @@
 
 /* x86-64 system calls. perf's own <asm/unistd_64.h> hides the system's list. */
 enum {
+	NR_READ			= 0,
+	NR_WRITE		= 1,
 	NR_CLOSE		= 3,
+	NR_READV		= 19,
+	NR_WRITEV		= 20,
+	NR_ACCEPT		= 43,
+	NR_SENDTO		= 44,
+	NR_RECVFROM		= 45,
+	NR_SENDMSG		= 46,
+	NR_RECVMSG		= 47,
 	NR_RT_SIGTIMEDWAIT	= 128,
 	NR_IO_GETEVENTS		= 208,
 	NR_SEMTIMEDOP		= 220,
 	NR_EPOLL_WAIT		= 232,
 	NR_EPOLL_PWAIT		= 281,
+	NR_ACCEPT4		= 288,
+	NR_IO_URING_ENTER	= 426,
+	NR_PIDFD_OPEN		= 434,
+	NR_PIDFD_GETFD		= 438,
 	NR_EPOLL_PWAIT2		= 441,
 };
+
+/* Flags of io_uring_enter(), and where its extended argument points to a timeout. */
+#define URING_EXT_ARG		0x08
+#define URING_NOT_RELATIVE	0x60
+#define URING_TIMEOUT_OFFSET	16
 
 #define NO_TIMEOUT	(~0ULL)
 
@@ -48,6 +69,24 @@ static u64 read_timespec(pid_t tid, u64 addr)
 	return sec * NSEC_PER_SEC + ptrace(PTRACE_PEEKDATA, tid, addr + sizeof(long), NULL);
 }
 
+static u64 socket_timeout(pid_t tid, int fd, int option)
+{
+	struct timeval timeout = {};
+	socklen_t size = sizeof(timeout);
+	struct task_status status;
+	int process, copy;
+
+	if (task_status__read(tid, &status))
+		return NO_TIMEOUT;
+
+	process = syscall(NR_PIDFD_OPEN, status.pid, 0);
+	copy = syscall(NR_PIDFD_GETFD, process, fd, 0);
+	getsockopt(copy, SOL_SOCKET, option, &timeout, &size);
+	close(copy);
+	close(process);
+	return (timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC) ?: NO_TIMEOUT;
+}
+
 /* The call's timeout in nanoseconds, and what it returns when that has passed. */
 static u64 timeout_of(pid_t tid, const struct user_regs_struct *regs, long *result)
 {
@@ -67,6 +106,26 @@ static u64 timeout_of(pid_t tid, const struct user_regs_struct *regs, long *resu
 	case NR_SEMTIMEDOP:
 		*result = -EAGAIN;
 		return read_timespec(tid, regs->r10);
+	case NR_READ:
+	case NR_READV:
+	case NR_RECVFROM:
+	case NR_RECVMSG:
+	case NR_ACCEPT:
+	case NR_ACCEPT4:
+		*result = -EAGAIN;
+		return socket_timeout(tid, regs->rdi, SO_RCVTIMEO);
+	case NR_WRITE:
+	case NR_WRITEV:
+	case NR_SENDTO:
+	case NR_SENDMSG:
+		*result = -EAGAIN;
+		return socket_timeout(tid, regs->rdi, SO_SNDTIMEO);
+	case NR_IO_URING_ENTER:
+		if ((regs->r10 & (URING_EXT_ARG | URING_NOT_RELATIVE)) != URING_EXT_ARG)
+			return NO_TIMEOUT;
+		*result = -ETIME;
+		return read_timespec(tid, ptrace(PTRACE_PEEKDATA, tid,
+						 regs->r8 + URING_TIMEOUT_OFFSET, NULL));
 	default:
 		return NO_TIMEOUT;
 	}

@@ -46,6 +46,8 @@ int task_status__read(pid_t tid, struct task_status *status)
 			status->pid = atoi(value);
 		else if (strstarts(line, "TracerPid:"))
 			status->tracer = atoi(value);
+		else if (strstarts(line, "Uid:"))
+			status->uid = strtoul(value, NULL, 10);
 		else if (strstarts(line, "SigPnd:"))
 			status->pending = strtoull(value, NULL, 16);
 		else if (strstarts(line, "ShdPnd:"))
@@ -233,6 +235,8 @@ int timer__open(struct traced_thread *thread, u64 delay)
 		return fd;
 
 	thread->timer = fd;
+	thread->delay = delay;
+	thread->delay_start = 0;
 	err = signal_on_io(fd, F_OWNER_TID, thread->tid, SIGSTOP);
 	if (err)
 		timer__close(thread);
@@ -242,8 +246,37 @@ int timer__open(struct traced_thread *thread, u64 delay)
 void timer__set(struct traced_thread *thread, u64 period)
 {
 	thread->period = period;
+	thread->delay = 0;
 	if (thread->timer >= 0)
 		ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+/**
+ * timer__is_due - does this stop stand for a whole period?
+ * @thread: the thread, stopped by its timer
+ *
+ * A timer that expires in the kernel is silent, and tries again after the same
+ * time. If that was a short first delay, short threads would be sampled too
+ * often, so the timer is set to the rest of a period instead.
+ *
+ * Return: false if the thread is to run on without a sample.
+ */
+bool timer__is_due(struct traced_thread *thread)
+{
+	u64 count, late;
+
+	if (!thread->delay || read(thread->timer, &count, sizeof(count)) != sizeof(count) ||
+	    count < thread->delay_start + 2 * thread->delay)
+		return true;
+
+	late = count - thread->delay_start - thread->delay;
+	if (late >= thread->period)
+		return true;
+
+	thread->delay = thread->period - late;
+	thread->delay_start = count;
+	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &thread->delay);
+	return false;
 }
 
 /* A signal that it has already sent is still to be swallowed. */

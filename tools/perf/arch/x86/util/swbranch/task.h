@@ -37,6 +37,8 @@ struct traced_process {
  * @process: its process
  * @timer: the timer's descriptor, -1 while it has none
  * @period: the CPU time, in nanoseconds, that the timer's next stop stands for
+ * @delay: the timer's setting until its first stop, which comes early; then 0
+ * @delay_start: the timer's count when that was set
  * @unsampled_ns: that of earlier stops which gave no sample
  * @held: it has a SIGCONT pending, which a timer's signal would discard
  * @restart: a system call that is being resumed
@@ -46,6 +48,8 @@ struct traced_thread {
 	struct traced_process	*process;
 	int			timer;
 	u64			period;
+	u64			delay;
+	u64			delay_start;
 	u64			unsampled_ns;
 	bool			held;
 	struct restart		restart;
@@ -63,6 +67,7 @@ struct task_status {
 	char	state;
 	pid_t	pid;
 	pid_t	tracer;
+	uid_t	uid;
 	u64	pending;
 	u64	shared_pending;
 	u64	ignored;
@@ -84,6 +89,7 @@ void tasks__cancel_rescue(struct tasks *tasks);
 
 int timer__open(struct traced_thread *thread, u64 delay);
 void timer__set(struct traced_thread *thread, u64 period);
+bool timer__is_due(struct traced_thread *thread);
 void timer__close(struct traced_thread *thread);
 bool timer__sent(const siginfo_t *info);
 

@@ -81,7 +81,15 @@ static void update_timer(struct tracer *tracer, struct traced_thread *thread)
 static void check_sigcont(struct tracer *tracer, struct traced_thread *thread,
 			  const struct task_status *status)
 {
+	bool was_held = thread->held;
+	static bool told;
+
 	thread->held = (status->pending | status->shared_pending) & SIGNAL_BIT(SIGCONT);
+	if (was_held && thread->held && !told) {
+		pr_warning("Software branch source: '%s' is not sampled while it keeps a SIGCONT blocked, which sampling would discard.\n",
+			   status->name);
+		told = true;
+	}
 	tracer->any_held |= thread->held;
 	update_timer(tracer, thread);
 }
@@ -160,7 +168,7 @@ static void on_timer(struct tracer *tracer, struct traced_thread *thread)
 {
 	struct traced_thread *rival = tasks__find(&tracer->tasks, tracer->due);
 
-	if (!tracer->enabled) {
+	if (!tracer->enabled || !timer__is_due(thread)) {
 		resume(thread, 0);
 		return;
 	}
@@ -208,7 +216,8 @@ static void on_exec(struct tracer *tracer, pid_t pid)
 	exec__tell(pid, verdict);
 	if (verdict == EXEC_PRIVILEGED && exec__repeat(pid))
 		pr_warning("Software branch source: process %d has lost that privilege.\n", pid);
-	if (verdict != EXEC_PRIVILEGED && verdict != EXEC_LEAK_CHECKER)
+	if (verdict != EXEC_PRIVILEGED && verdict != EXEC_LEAK_CHECKER &&
+	    verdict != EXEC_UNREADABLE)
 		thread = tasks__add(&tracer->tasks, pid, pid);
 	if (!thread) {
 		ptrace(PTRACE_DETACH, pid, NULL, NULL);
