@@ -30,7 +30,7 @@ static const struct branch_view * const views[] = {
 };
 
 static const char * const branch_usage[] = {
-	"perf branch [<options>] [sites|edges|targets|loops|paths] [<symbol>]",
+	"perf branch [<options>] [{sites|edges|targets|loops|paths} [<symbol>]]",
 	"perf branch [<options>] diff [<old file> <new file>]",
 	"perf branch [<options>] graph <symbol>",
 	NULL

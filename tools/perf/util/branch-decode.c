@@ -131,6 +131,9 @@ static void describe_from_binary(struct branch_decoder *decoder, struct branch_o
 	/* A module's binary lacks the targets of its calls. */
 	if (explains(desc, offset, entry) || (object->patched && desc->kind == BRANCH_KIND_CALL)) {
 		object->confirmed++;
+		/* In the wrong binary, any address may happen to hold a return. */
+		if (!branch_desc_is_direct(desc) && branch_object__mismatched(object))
+			*desc = recorded_types[PERF_BR_UNKNOWN];
 		return;
 	}
 

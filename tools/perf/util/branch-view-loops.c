@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/branch_filter.h>
+#include <linux/kernel.h>
 #include <linux/zalloc.h>
 
 #include "util/branch-flow.h"
@@ -23,11 +24,12 @@ struct loop {
 
 /* The graph of the function in hand, with room to walk it. */
 struct finder {
-	struct branch_flow	flow;
-	const struct symbol	*sym;
-	struct flow_block	**queue;
+	const struct branch_recording	*recording;
+	struct branch_flow		flow;
+	const struct symbol		*sym;
+	struct flow_block		**queue;
 	/* Marks only grow, so none has to be cleared. */
-	size_t			mark;
+	size_t				mark;
 };
 
 static void finder__exit(struct finder *finder)
@@ -55,22 +57,29 @@ static int finder__enter(struct finder *finder, const struct branch_profile *pro
 	return finder->queue ? 0 : -ENOMEM;
 }
 
+/* A loop: the @nr blocks at the start of the queue, which all have @mark. */
+struct body {
+	size_t			mark;
+	size_t			nr;
+	struct flow_block	*header;
+};
+
 /*
- * Queues and marks the body: the blocks on some way from @head round to it again.
- * A way through code before @head belongs to an outer loop. Returns how many.
+ * Queues and marks the blocks on some way from @start round to it again, among
+ * those whose mark is at least @within.
  */
-static size_t find_body(struct finder *finder, struct flow_block *head)
+static struct body find_body(struct finder *finder, struct flow_block *start, size_t within)
 {
 	size_t leads_back = ++finder->mark, in_body = ++finder->mark;
 	struct flow_block **queue = finder->queue;
 	struct flow_arc *arc;
 	size_t i, nr = 1;
 
-	queue[0] = head;
-	head->mark = in_body;
+	queue[0] = start;
+	start->mark = in_body;
 	for (i = 0; i < nr; i++) {
 		for (arc = queue[i]->in; arc; arc = arc->next_in) {
-			if (arc->from > head && arc->from->mark != leads_back) {
+			if (arc->from->mark >= within && arc->from->mark < leads_back) {
 				arc->from->mark = leads_back;
 				queue[nr++] = arc->from;
 			}
@@ -85,39 +94,134 @@ static size_t find_body(struct finder *finder, struct flow_block *head)
 			}
 		}
 	}
-	return nr;
+	return (struct body) { .mark = in_body, .nr = nr };
 }
 
-/* False if @edge closes no loop, or is not the last of the branches that close it. */
+/* Where the loop is entered most, wherever the compiler put that. Failing that, its top. */
+static struct flow_block *find_header(const struct finder *finder, const struct body *body)
+{
+	struct flow_block *header = NULL;
+	u64 most = 0;
+
+	for (size_t i = 0; i < body->nr; i++) {
+		struct flow_block *block = finder->queue[i];
+		u64 entered = 0;
+
+		for (const struct flow_arc *arc = block->in; arc; arc = arc->next_in)
+			entered += arc->from->mark == body->mark ? 0 : arc->count;
+		if (!header || entered > most || (entered == most && block < header)) {
+			header = block;
+			most = entered;
+		}
+	}
+	return header;
+}
+
+/* Loops nest: without its header, what is left of one that still goes round is another. */
+static bool find_innermost(struct finder *finder, struct flow_block *latch, struct flow_block *head,
+			   struct body *body)
+{
+	*body = find_body(finder, latch, 0);
+	if (head->mark != body->mark)
+		return false;
+
+	for (;;) {
+		struct flow_block *header = find_header(finder, body);
+		struct body inner;
+
+		body->header = header;
+		if (header == latch || header == head)
+			return true;
+
+		header->mark = 0;
+		inner = find_body(finder, latch, body->mark);
+		if (head->mark != inner.mark) {
+			header->mark = body->mark;
+			*body = find_body(finder, latch, body->mark);
+			body->header = header;
+			return true;
+		}
+		*body = inner;
+	}
+}
+
+/* Does @edge lead to a part of the function that lies elsewhere, and from there back? */
+static bool comes_back(const struct finder *finder, const struct body *body,
+		       const struct branch_edge *edge)
+{
+	struct branch_place place = target_place(finder->recording, edge);
+	const struct branch_site *site;
+	size_t i, nr;
+
+	if (!branch_edge__is_local_jump(edge) || !place.sym || place.sym == finder->sym)
+		return false;
+
+	site = branch_profile__sites(finder->recording->profile, branch_place__object(&place),
+				     place.sym->start, place.sym->end, &nr);
+	for (; nr--; site++) {
+		for (i = 0; i < site->nr_edges; i++) {
+			struct flow_block *to = branch_flow__block(&finder->flow,
+								   site->edges[i]->to);
+
+			if (branch_edge__is_local_jump(site->edges[i]) && to > finder->flow.blocks &&
+			    to->mark == body->mark)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Is there a later branch that closes the same loop? */
+static bool is_closed_later(const struct finder *finder, const struct body *body,
+			    const struct flow_block *latch, const struct flow_block *head)
+{
+	const struct flow_block *tops[] = { head, body->header };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tops); i++) {
+		for (const struct flow_arc *arc = tops[i]->in; arc; arc = arc->next_in) {
+			if (arc->from > latch && arc->from >= tops[i] &&
+			    arc->from->mark == body->mark && !arc->edge->desc.indirect)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* False if @edge closes no loop, or is not the branch that stands for it. */
 static bool measure(struct finder *finder, const struct branch_edge *edge, struct loop *loop)
 {
 	struct flow_block *head = branch_flow__block(&finder->flow, edge->to);
 	struct flow_block *latch = branch_flow__block(&finder->flow, edge->from);
+	bool tests_first = false;
+	struct body body;
 	u64 back = 0;
-	size_t i, nr;
 
-	if (!head || !latch)
+	if (!head || !latch || !find_innermost(finder, latch, head, &body) ||
+	    is_closed_later(finder, &body, latch, head))
 		return false;
-	nr = find_body(finder, head);
-	if (latch->mark != finder->mark)
+	/* A jump back from an arm that lies after the loop's end closes nothing. */
+	if (head > body.header)
 		return false;
 
 	*loop = (struct loop) {};
-	for (i = 0; i < nr; i++) {
+	for (size_t i = 0; i < body.nr; i++) {
 		const struct flow_block *block = finder->queue[i];
 		const struct flow_arc *arc;
 
 		for (arc = block->out; arc < block->out + block->nr_out; arc++) {
-			if (arc->to == head && block > latch && !arc->edge->desc.indirect)
-				return false;
-			if (arc->to == head)
+			if (arc->to == body.header) {
 				back += arc->count;
-			else if (!arc->to || arc->to->mark != finder->mark)
+			} else if (arc->to ? arc->to->mark != body.mark :
+					     !arc->edge || !comes_back(finder, &body, arc->edge)) {
 				loop->exits += arc->count;
+				tests_first |= block == body.header;
+			}
 		}
 	}
-	/* A loop that ends in a plain jump has its test at the top, which runs once more. */
-	loop->iterations = edge->desc.conditional ? head->count : back;
+
+	/* A test that comes before the body runs once more than the body does. */
+	tests_first &= !edge->desc.conditional || (latch == body.header && body.nr > 1);
+	loop->iterations = tests_first ? back : body.header->count;
 	return true;
 }
 
@@ -158,7 +262,7 @@ static int add_loop(struct branch_query *query, struct finder *finder,
 static int list_loops(struct branch_query *query)
 {
 	const struct branch_site *site;
-	struct finder finder = {};
+	struct finder finder = { .recording = query->recordings };
 	bool untyped = false;
 	size_t i, nr;
 	int err = 0;

@@ -23,7 +23,28 @@ check_equal "diff of two builds puts the changed branch first" "one_in_four 50" 
 row = json.load(sys.stdin)["rows"][0]
 print(row["symbol"], 10 * round(10 * abs(row["change"])))')"
 
-record -z -j any,u ./odds 5000000
+# At -O2, one arm lies above the loop's header, and a cold one in a function of its own.
+cat >shapes.c <<'EOF'
+volatile int sink, seven = 7;
+__attribute__((noipa)) void work(void) { sink++; }
+__attribute__((noipa, cold)) void rare(void) { sink--; }
+__attribute__((noipa)) void add(int n) { for (int i = 0; i < n; i++) if (i & 1) work(); else sink += 2; }
+__attribute__((noipa)) void split(int n) { for (int i = 0; i < n; i++) { if (i == 3) rare(); work(); } }
+int main(void) { for (int i = 0; i < 5000000; i++) { add(seven); split(seven); } }
+EOF
+for level in 0 2; do
+	cc -O$level -w -o shapes shapes.c
+	record -F 10000 -j any,u ./shapes
+	for symbol in add split; do
+		check_equal "loops gives one loop of seven trips in $symbol, at -O$level" 7 \
+			"$(perf branch loops $symbol --csv -q | awk -F, 'NR > 1 { printf "%.0f\n", $4 }')"
+	done
+done
+
+record -z -F 10000 -j any,u ./odds 50000000
+head -c $(($(stat -c %s perf.data) * 2 / 3)) perf.data >cut.data
+check_match "a compressed recording that is cut short is read" 'IND_CALL.*often' \
+	"$(perf branch targets -f -i cut.data)"
 check_match "a compressed recording is read" 'IND_CALL.*often' "$(perf branch targets)"
 check_match "a recording is read as it is made" 'IND_CALL.*often' \
 	"$("${RECORD[@]}" -q -o - -j any,u ./odds 5000000 | perf branch targets)"

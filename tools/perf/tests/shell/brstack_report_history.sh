@@ -9,13 +9,13 @@ require "trip counts in the branch history" addr2line
 
 # Each recording has the loop of alpha+0x40 to alpha+0x80, in another shape.
 synthesize <<'EOF'
-def write(name, histories, branches="any,u"):
-    rec = Recording(branches, callchains=True)
+def write(name, histories, branches="any,u", spread=0, **options):
+    rec = Recording(branches, callchains=True, **options)
     prog = rec.mmap("prog")
-    for history in histories:
+    for i, history in enumerate(histories):
         rec.sample([Entry(prog["alpha"] + source, prog["alpha"] + target, cycles=5)
                     if source else (0, 0) for source, target in reversed(history)],
-                   ip=prog["alpha"] + 0xf0, callchain=[prog["main"] + 8])
+                   ip=prog["alpha"] + 0xf0 + i * spread, callchain=[prog["main"] + 8])
     rec.write(name + ".data")
 
 before, back, after = [(0x08, 0x10)], [(0x80, 0x40)], [(0xa0, 0xe0)]
@@ -31,6 +31,9 @@ write("nested", [before + (back * 6 + [(0x90, 0x20)]) * 2 + back * 6 + after])
 write("some_cut", [seven, back * 3 + after, back * 2 + after])
 write("all_cut", [back * 15 + after, before + back * 15])
 write("slots", [[(0, 0)] * 8 + seven])
+write("deep", [[(0x02 + i % 2, 0x06) for i in range(200)] + seven])
+write("piped", [seven], pipe=True)
+write("merged", [before + back * (trips - 1) + after for trips in (2, 4, 12, 10)], spread=1)
 write("filtered", [seven], "cond,u")
 EOF
 
@@ -59,6 +62,9 @@ check_equal "iter counts a loop that is entered at its test" iter:7 "$(iters tes
 check_equal "iter counts a loop that is left at its top" iter:7 "$(iters test_at_top)"
 check_equal "iter counts nested loops" "iter:3 iter:7" "$(iters nested)"
 check_equal "iter leaves out a loop that the stack cuts short" iter:7 "$(iters some_cut)"
+check_match "iter is found in a stack of any depth" iter:7 "$(iters deep)"
+check_equal "iter is found in a pipe" iter:7 "$(iters piped -i - <piped.data)"
+check_equal "iter survives the merging of rows" iter:7 "$(iters merged -s srcfile)"
 check_no_match "there is no iter for a loop longer than the stack" iter: "$(history all_cut)"
 check_no_match "there is no iter in a filtered recording" iter: "$(history filtered)"
 
