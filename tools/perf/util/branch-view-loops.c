@@ -172,8 +172,8 @@ static bool comes_back(const struct finder *finder, const struct body *body,
 }
 
 /* Is there a later branch that closes the same loop? */
-static bool is_closed_later(const struct finder *finder, const struct body *body,
-			    const struct flow_block *latch, const struct flow_block *head)
+static bool is_closed_later(const struct body *body, const struct flow_block *latch,
+			    const struct flow_block *head)
 {
 	const struct flow_block *tops[] = { head, body->header };
 
@@ -197,7 +197,7 @@ static bool measure(struct finder *finder, const struct branch_edge *edge, struc
 	u64 back = 0;
 
 	if (!head || !latch || !find_innermost(finder, latch, head, &body) ||
-	    is_closed_later(finder, &body, latch, head))
+	    is_closed_later(&body, latch, head))
 		return false;
 	/* A jump back from an arm that lies after the loop's end closes nothing. */
 	if (head > body.header)

@@ -84,7 +84,7 @@ static u64 socket_timeout(pid_t tid, int fd, int option)
 	getsockopt(copy, SOL_SOCKET, option, &timeout, &size);
 	close(copy);
 	close(process);
-	return (timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC) ?: NO_TIMEOUT;
+	return (u64)(timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC) ?: NO_TIMEOUT;
 }
 
 /* The call's timeout in nanoseconds, and what it returns when that has passed. */
