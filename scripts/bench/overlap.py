@@ -20,6 +20,9 @@ from programs import PERF, RECORD, Program, output, programs
 
 Edges = Counter[tuple[int, int]]
 
+# The default rate would need an hour to see a compiler's 80,000 edges often enough.
+RATE = "8000"
+
 CALLGRIND = ["valgrind", "-q", "--tool=callgrind", "--trace-children=yes", "--collect-jumps=yes",
              "--dump-instr=yes", "--dump-line=no", "--compress-pos=no", "--compress-strings=no",
              "--skip-plt=no"]
@@ -101,7 +104,8 @@ def measure(program: Program, seconds: float, scratch: Path) -> None:
     runs = 2 + int(seconds / (time.monotonic() - start))
     job.write_text(program.request * requests)
     repeat = f'for i in $(seq {runs}); do "$@" <{job}; done'
-    run(RECORD + ["-j", "any,u,save_type", "-o", str(data), "sh", "-c", repeat, "sh"], program, 0)
+    run(RECORD + ["-j", "any,u,save_type", "-F", RATE, "-o", str(data), "sh", "-c", repeat, "sh"],
+        program, 0)
 
     even, odd = sampled_edges(program, data)
     both = even + odd
@@ -110,8 +114,8 @@ def measure(program: Program, seconds: float, scratch: Path) -> None:
 
 
 def main() -> None:
-    seconds = float(sys.argv[1]) if sys.argv[1:] else 30
-    print(f"Overlap with callgrind's edge counts, {seconds:g} s at default settings (target: 90%)")
+    seconds = float(sys.argv[1]) if sys.argv[1:] else 120
+    print(f"Overlap with callgrind's edge counts, {seconds:g} s at -F {RATE} (target: 90%)")
     print(f"{'':10}{'edges':>8}{'entries':>10}{'overlap':>9}{'halves':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         for program in programs(Path(scratch)):

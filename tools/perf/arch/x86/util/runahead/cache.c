@@ -84,7 +84,6 @@ static struct ra_block *translate(struct ra_cache *cache, struct ra_shadow *shad
 	}
 	cache->code_used += size;
 	cache->blocks_used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
-	cache->translated += block->nr_insns;
 	return block;
 }
 

@@ -22,8 +22,6 @@ struct ra_cache {
 	u8	*blocks;
 	size_t	code_used;
 	size_t	blocks_used;
-	/* Instructions translated so far. */
-	u64	translated;
 	/* By address: a guess for where a burst starts, or an indirect branch goes. */
 	struct ra_block *recent[1 << RA_CACHE_RECENT_BITS];
 	u32	buckets[1 << RA_CACHE_HASH_BITS];

@@ -297,12 +297,6 @@ void runahead__forget(struct runahead *ra, pid_t pid)
 	ra_tracee__forget(&ra->shadow.tracee, pid);
 }
 
-void runahead__cost(const struct runahead *ra, struct runahead_cost *cost)
-{
-	cost->pages = ra->shadow.nr_pages;
-	cost->translated = ra->cache.translated;
-}
-
 const char *runahead__end_name(enum runahead_end end)
 {
 	static const char * const names[RUNAHEAD_END_MAX] = {

@@ -38,16 +38,6 @@ struct runahead_branch {
 	struct branch_desc	desc;
 };
 
-/**
- * struct runahead_cost - what a burst spends most of its time on
- * @pages: how many pages it has fetched
- * @translated: how many instructions the engine has translated, in all bursts
- */
-struct runahead_cost {
-	u64	pages;
-	u64	translated;
-};
-
 /* One engine serves any number of threads and processes, a burst at a time. */
 struct runahead;
 
@@ -69,7 +59,6 @@ void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs);
 size_t runahead__read(struct runahead *ra, u64 addr, void *buf, size_t size);
 /* Process @pid has exited or called exec: let go of what is kept for it. */
 void runahead__forget(struct runahead *ra, pid_t pid);
-void runahead__cost(const struct runahead *ra, struct runahead_cost *cost);
 const char *runahead__end_name(enum runahead_end end);
 
 #endif /* __PERF_RUNAHEAD_H */

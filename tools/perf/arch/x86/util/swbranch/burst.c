@@ -83,14 +83,14 @@ static unsigned int fill_stack(struct burst *burst, enum runahead_end *end)
  * @burst: the state, kept from burst to burst
  * @pid: the process
  * @tid: its thread, stopped by its timer
- * @plan: where to end
+ * @plan: where to end, which is replaced by where it did
  * @period: the CPU time that the samples are to share
  *
  * Only a burst that cannot fill even one stack gives a short one.
  *
  * Return: true if there is a sample.
  */
-bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan plan, u64 period)
+bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan *plan, u64 period)
 {
 	struct swbranch_shared *stats = burst->config->shared;
 	unsigned int depth = burst->config->depth;
@@ -98,8 +98,10 @@ bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan pla
 	struct user_regs_struct regs;
 	bool room = true;
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs))
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs)) {
+		*plan = (struct burst_plan) {};
 		return false;
+	}
 
 	runahead__start(burst->engine, pid, tid, &regs);
 	sampler__begin(burst->sampler, pid, tid);
@@ -112,9 +114,11 @@ bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan pla
 			break;
 		room = sampler__add(burst->sampler, &burst->entries[depth - nr], nr);
 		stats->entries += room ? nr : 0;
-	} while (room && end == RUNAHEAD_RUNNING && sampler__count(burst->sampler) < plan.samples &&
-		 burst->branch.instructions < plan.work);
+	} while (room && end == RUNAHEAD_RUNNING &&
+		 sampler__count(burst->sampler) < plan->samples &&
+		 burst->branch.instructions < plan->work);
 
+	*plan = (struct burst_plan) { sampler__count(burst->sampler), burst->branch.instructions };
 	stats->bursts[end]++;
 	stats->instructions += burst->branch.instructions;
 	return sampler__publish(burst->sampler, period);

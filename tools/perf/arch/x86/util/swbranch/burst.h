@@ -15,7 +15,7 @@ struct burst;
 struct swbranch_config;
 
 struct burst *burst__new(const struct swbranch_config *config);
-bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan plan, u64 period);
+bool burst__run(struct burst *burst, pid_t pid, pid_t tid, struct burst_plan *plan, u64 period);
 void burst__forget(struct burst *burst, pid_t pid);
 
 #endif /* __PERF_SWBRANCH_BURST_H */

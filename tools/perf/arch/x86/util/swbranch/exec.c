@@ -92,25 +92,53 @@ static bool is_on_fuse(pid_t pid, const char *exe)
 	return found;
 }
 
-static enum exec_verdict judge_elf(pid_t pid, Elf *elf)
+/* What a program's file says of it. */
+struct program {
+	struct stat	file;
+	bool		is_32bit;
+	bool		checks_leaks;
+	bool		traces;
+};
+
+static void read_program(struct program *program, Elf *elf)
 {
 	Elf_Data *strings;
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header))
-		return EXEC_SAMPLE;
-	if (header.e_machine != EM_X86_64)
-		return EXEC_32BIT;
+		return;
+	program->is_32bit = header.e_machine != EM_X86_64;
 
 	/* A static program, or one with a sanitizer linked in, tells only in its full table. */
 	strings = strings_of(elf, &header, ".dynstr");
 	if (!strings || (names_symbol(strings, "ptrace") && !names_symbol(strings, "__asan_init")))
 		strings = strings_of(elf, &header, ".strtab") ?: strings;
 
-	if ((names_symbol(strings, "__lsan_init") || names_symbol(strings, "__asan_init")) &&
-	    !proc_file_has(pid, "environ", "detect_leaks=0"))
-		return EXEC_LEAK_CHECKER;
-	return names_symbol(strings, "ptrace") ? EXEC_TRACES_CHILDREN : EXEC_SAMPLE;
+	program->checks_leaks = names_symbol(strings, "__lsan_init") ||
+				names_symbol(strings, "__asan_init");
+	program->traces = names_symbol(strings, "ptrace");
+}
+
+/* A build runs the same compiler again and again, and its names take milliseconds to search. */
+static const struct program *find_program(int fd)
+{
+	static struct program known[64];
+	struct program *program;
+	struct stat file = {};
+	Elf *elf;
+
+	fstat(fd, &file);
+	program = &known[file.st_ino % ARRAY_SIZE(known)];
+	if (program->file.st_ino == file.st_ino && program->file.st_dev == file.st_dev &&
+	    program->file.st_size == file.st_size &&
+	    !memcmp(&program->file.st_ctim, &file.st_ctim, sizeof(file.st_ctim)))
+		return program;
+
+	*program = (struct program) { .file = file };
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	read_program(program, elf);
+	elf_end(elf);
+	return program;
 }
 
 /**
@@ -121,9 +149,8 @@ static enum exec_verdict judge_elf(pid_t pid, Elf *elf)
  */
 enum exec_verdict exec__judge(pid_t pid)
 {
-	enum exec_verdict verdict = EXEC_SAMPLE;
+	const struct program *program;
 	char exe[64];
-	Elf *elf;
 	int fd;
 
 	scnprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
@@ -134,14 +161,15 @@ enum exec_verdict exec__judge(pid_t pid)
 
 	fd = open(exe, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return errno == EACCES ? EXEC_UNREADABLE : verdict;
-
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (elf)
-		verdict = judge_elf(pid, elf);
-	elf_end(elf);
+		return errno == EACCES ? EXEC_UNREADABLE : EXEC_SAMPLE;
+	program = find_program(fd);
 	close(fd);
-	return verdict;
+
+	if (program->is_32bit)
+		return EXEC_32BIT;
+	if (program->checks_leaks && !proc_file_has(pid, "environ", "detect_leaks=0"))
+		return EXEC_LEAK_CHECKER;
+	return program->traces ? EXEC_TRACES_CHILDREN : EXEC_SAMPLE;
 }
 
 /**

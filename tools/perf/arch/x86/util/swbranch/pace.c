@@ -20,10 +20,13 @@
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
 #define START_ALLOWANCE	(50 * NSEC_PER_MSEC)
 
-/* At the default rate, a burst does one unit of work for this much CPU time. */
-#define NS_PER_WORK	1000
+/* At the default rate, a burst runs one instruction for this much CPU time. */
+#define NS_PER_WORK	300
 
 #define MAX_BURST_ENTRIES	8192
+
+/* A burst of fewer samples than this cannot be sized by its work. */
+#define FEW_SAMPLES	4
 
 /* What a stop costs beyond its burst: the interrupt, the signal and two context switches. */
 #define STOP_NS		(50 * NSEC_PER_USEC)
@@ -44,6 +47,7 @@ void pace__init(struct pace *pace, const struct swbranch_config *config)
 
 	*pace = (struct pace) {
 		.max_samples	= MAX_BURST_ENTRIES / config->depth,
+		.fixed_period	= !attr->freq,
 		.stretch	= 1,
 		.load_stretch	= 1,
 		.window_start	= rdclock(),
@@ -88,22 +92,28 @@ u64 pace__first_delay(u64 period)
  * @period: the CPU time that the stop stands for
  *
  * A timer stops more often, for each branch, in slow code. Bursts of a fixed
- * number of branches would keep that bias. So unless the user fixed the rate of
- * samples, a burst covers a fixed amount of work, and holds fewer branches where
- * they take longer.
+ * number of branches would keep that bias. So a burst covers a fixed number of
+ * instructions, and holds fewer branches where they are further apart. Under -F
+ * that number gives the rate on average. Under -c every sample must have the
+ * same period, and the bias stays.
  *
  * Return: where the burst is to end.
  */
 struct burst_plan pace__plan(const struct pace *pace, u64 period)
 {
 	struct burst_plan plan = { .samples = pace->max_samples, .work = ~0ULL };
-	u64 planned = period / pace->stretch;
+	u64 planned = period / pace->stretch, due;
 
-	if (!pace->sample_period)
+	if (!pace->sample_period) {
 		plan.work = planned / NS_PER_WORK;
-	else if (planned / pace->sample_period < plan.samples)
-		plan.samples = max_t(u64, 1, (planned + pace->sample_period / 2) /
-					     pace->sample_period);
+		return plan;
+	}
+
+	due = (planned + pace->sample_period / 2) / pace->sample_period;
+	if (pace->fixed_period || due < FEW_SAMPLES || !pace->samples)
+		plan.samples = max_t(u64, 1, min_t(u64, due, plan.samples));
+	else /* A burst finishes its last sample, which is half a sample more on average. */
+		plan.work = (due - 0.5) * pace->work / pace->samples;
 	return plan;
 }
 
@@ -124,14 +134,17 @@ static void account_load(struct pace *pace, u64 cost)
  * pace__account - note what a stop cost, and lower the rate if stops cost too much
  * @pace: the state
  * @period: the CPU time that the stop stood for
+ * @done: where its burst ended
  * @burst_ns: the CPU time of its burst
  */
-void pace__account(struct pace *pace, u64 period, u64 burst_ns)
+void pace__account(struct pace *pace, u64 period, struct burst_plan done, u64 burst_ns)
 {
 	double share = pace->sample_period ? MAX_SHARE : DEFAULT_SHARE;
 	u64 cost = burst_ns + STOP_NS;
 
 	pace->sampled_ns += period;
+	pace->work += done.work - pace->work / COST_MEMORY;
+	pace->samples += done.samples - pace->samples / COST_MEMORY;
 	account_load(pace, cost);
 
 	if (is_starting(pace)) {

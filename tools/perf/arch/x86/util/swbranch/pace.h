@@ -18,12 +18,15 @@ struct swbranch_config;
 /**
  * struct pace - the state of the whole recording
  * @sample_period: the period that the user chose, in nanoseconds, or 0
+ * @fixed_period: it was chosen with -c, and is to hold for each sample
  * @max_samples: the most samples in a burst
  * @sampled_ns: the CPU time that all stops so far stand for
  * @start_cost_ns: the cost of the stops with which the recording began
  * @stretch: at least 1: by how much periods are lengthened, to limit the cost
  * @cost_ns: the cost of recent stops
  * @planned_ns: the CPU time that they stood for, before stretching
+ * @work: the work of their bursts
+ * @samples: and the samples that it gave
  * @window_start: when the tracer's own load was last worked out
  * @window_cost_ns: the cost of the stops since
  * @load_stretch: the stretch that keeps the tracer at most half busy
@@ -31,12 +34,15 @@ struct swbranch_config;
  */
 struct pace {
 	u64		sample_period;
+	bool		fixed_period;
 	unsigned int	max_samples;
 	u64		sampled_ns;
 	u64		start_cost_ns;
 	double		stretch;
 	double		cost_ns;
 	double		planned_ns;
+	double		work;
+	double		samples;
 	u64		window_start;
 	u64		window_cost_ns;
 	double		load_stretch;
@@ -46,7 +52,7 @@ struct pace {
 /**
  * struct burst_plan - a burst ends with the sample that reaches either limit
  * @samples: a number of samples
- * @work: an amount of work, in the units of struct burst
+ * @work: an amount of work, in instructions
  */
 struct burst_plan {
 	unsigned int	samples;
@@ -57,6 +63,6 @@ void pace__init(struct pace *pace, const struct swbranch_config *config);
 u64 pace__next_period(const struct pace *pace);
 u64 pace__first_delay(u64 period);
 struct burst_plan pace__plan(const struct pace *pace, u64 period);
-void pace__account(struct pace *pace, u64 period, u64 burst_ns);
+void pace__account(struct pace *pace, u64 period, struct burst_plan done, u64 burst_ns);
 
 #endif /* __PERF_SWBRANCH_PACE_H */

@@ -147,16 +147,16 @@ static void end_timer_stop(struct tracer *tracer, struct traced_thread *thread, 
 static void run_due_burst(struct tracer *tracer)
 {
 	struct traced_thread *thread = tasks__find(&tracer->tasks, tracer->due);
+	struct burst_plan plan = pace__plan(&tracer->pace, thread->period);
 	u64 start = cpu_time(), cost;
 	bool sampled;
 
 	tracer->due = 0;
-	sampled = burst__run(tracer->burst, thread->process->pid, thread->tid,
-			     pace__plan(&tracer->pace, thread->period),
+	sampled = burst__run(tracer->burst, thread->process->pid, thread->tid, &plan,
 			     thread->period + thread->unsampled_ns);
 	cost = cpu_time() - start;
 	tracer->config->shared->burst_ns += cost;
-	pace__account(&tracer->pace, thread->period, cost);
+	pace__account(&tracer->pace, thread->period, plan, cost);
 	end_timer_stop(tracer, thread, sampled);
 }
 
