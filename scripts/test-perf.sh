@@ -19,6 +19,8 @@ trap 'rm -rf "$scratch"' EXIT
 export PERF_CONFIG=$scratch/config
 printf '[buildid]\n\tdir = %s\n' "$scratch/debug" >"$PERF_CONFIG"
 cd "$scratch"
+# Linux 6.12's perf may miss the shell tests beside itself: it reads its own path unterminated.
+ln -s "$TREE/tools/perf" source
 mkdir -p "$BUILD/log/perf-test"
 
 perf test list 2>&1 | sed -n 's/^ *\([0-9]*\): \(Branch stacks: .*\)/\1 \2/p' |

@@ -73,9 +73,14 @@ static int compare(struct stepper *s)
 	unsigned int checked = 0, bursts = 0, ends[RUNAHEAD_END_MAX] = {};
 
 	while (checked < BRANCHES) {
+		u64 last_ip = s->regs.rip;
+
 		TEST_ASSERT_VAL("the program ended", stepper__run(s, 100 + lrand48() % 200));
-		/* A timer that excludes the kernel does not stop at system calls. */
-		if ((s64)s->regs.orig_rax >= 0)
+		/*
+		 * A timer that excludes the kernel does not stop at system calls,
+		 * nor at one page fault after another of the same instruction.
+		 */
+		if ((s64)s->regs.orig_rax >= 0 || s->regs.rip == last_ip)
 			continue;
 
 		if (bursts++ % (EXTRA_STOPS + 1)) {
@@ -96,7 +101,7 @@ static int compare(struct stepper *s)
 	return TEST_OK;
 }
 
-/* Let it load. The shell's child and its exec stop it too. */
+/* Let it load. */
 static bool start_up(struct stepper *s)
 {
 	struct timespec used = {};

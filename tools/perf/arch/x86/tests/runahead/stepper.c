@@ -79,11 +79,17 @@ int stepper__resume(struct stepper *s, int request)
 
 bool stepper__run(struct stepper *s, unsigned int usecs)
 {
+	long sig;
+
 	if (ptrace(PTRACE_CONT, s->pid, NULL, NULL))
 		return false;
 	usleep(usecs);
 	kill(s->pid, SIGSTOP);
-	return wait_for_stop(s) != 0;
+
+	/* Left pending behind another signal, it would end the next run before that began. */
+	while ((sig = wait_for_stop(s)) && sig != SIGSTOP)
+		ptrace(PTRACE_CONT, s->pid, NULL, sig == SIGTRAP ? 0 : sig);
+	return sig;
 }
 
 static long peek(const struct stepper *s, u64 addr)
