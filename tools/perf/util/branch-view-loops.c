@@ -145,16 +145,16 @@ static bool find_innermost(struct finder *finder, struct flow_block *latch, stru
 	}
 }
 
-/* Does @edge lead to a part of the function that lies elsewhere, and from there back? */
-static bool comes_back(const struct finder *finder, const struct body *body,
-		       const struct branch_edge *edge)
+/* If @edge leads to a part of the function that lies elsewhere: where that rejoins the loop. */
+static struct flow_block *rejoins_at(const struct finder *finder, const struct body *body,
+				     const struct branch_edge *edge)
 {
 	struct branch_place place = target_place(finder->recording, edge);
 	const struct branch_site *site;
 	size_t i, nr;
 
 	if (!branch_edge__is_local_jump(edge) || !place.sym || place.sym == finder->sym)
-		return false;
+		return NULL;
 
 	site = branch_profile__sites(finder->recording->profile, branch_place__object(&place),
 				     place.sym->start, place.sym->end, &nr);
@@ -165,10 +165,10 @@ static bool comes_back(const struct finder *finder, const struct body *body,
 
 			if (branch_edge__is_local_jump(site->edges[i]) && to > finder->flow.blocks &&
 			    to->mark == body->mark)
-				return true;
+				return to;
 		}
 	}
-	return false;
+	return NULL;
 }
 
 /* Is there a later branch that closes the same loop? */
@@ -209,10 +209,13 @@ static bool measure(struct finder *finder, const struct branch_edge *edge, struc
 		const struct flow_arc *arc;
 
 		for (arc = block->out; arc < block->out + block->nr_out; arc++) {
-			if (arc->to == body.header) {
+			const struct flow_block *to = arc->to;
+
+			if (!to && arc->edge)
+				to = rejoins_at(finder, &body, arc->edge);
+			if (to == body.header) {
 				back += arc->count;
-			} else if (arc->to ? arc->to->mark != body.mark :
-					     !arc->edge || !comes_back(finder, &body, arc->edge)) {
+			} else if (!to || to->mark != body.mark) {
 				loop->exits += arc->count;
 				tests_first |= block == body.header;
 			}

@@ -25,11 +25,11 @@ print(row["symbol"], 10 * round(10 * abs(row["change"])))')"
 
 # At -O2, one arm lies above the loop's header, and a cold one in a function of its own.
 cat >shapes.c <<'EOF'
-volatile int sink, seven = 7;
+volatile int sink, three = 3, seven = 7;
 __attribute__((noipa)) void work(void) { sink++; }
 __attribute__((noipa, cold)) void rare(void) { sink--; }
 __attribute__((noipa)) void add(int n) { for (int i = 0; i < n; i++) if (i & 1) work(); else sink += 2; }
-__attribute__((noipa)) void split(int n) { for (int i = 0; i < n; i++) { if (i == 3) rare(); work(); } }
+__attribute__((noipa)) void split(int n) { for (int i = 0; i < n; i++) { if (i == three) rare(); work(); } }
 int main(void) { for (int i = 0; i < 5000000; i++) { add(seven); split(seven); } }
 EOF
 for level in 0 2; do

@@ -9,14 +9,14 @@ require "trip counts in the branch history" addr2line
 
 # Each recording has the loop of alpha+0x40 to alpha+0x80, in another shape.
 synthesize <<'EOF'
-def write(name, histories, branches="any,u", spread=0, **options):
-    rec = Recording(branches, callchains=True, **options)
+def write(name, histories, branches="any,u", spread=0, pipe=False):
+    rec = Recording(branches, callchains=True)
     prog = rec.mmap("prog")
     for i, history in enumerate(histories):
         rec.sample([Entry(prog["alpha"] + source, prog["alpha"] + target, cycles=5)
                     if source else (0, 0) for source, target in reversed(history)],
                    ip=prog["alpha"] + 0xf0 + i * spread, callchain=[prog["main"] + 8])
-    rec.write(name + ".data")
+    rec.write(name + ".data", pipe)
 
 before, back, after = [(0x08, 0x10)], [(0x80, 0x40)], [(0xa0, 0xe0)]
 skip, call = [(0x50, 0x60)], [(0x70, 0x2000), (0x2010, 0x75)]

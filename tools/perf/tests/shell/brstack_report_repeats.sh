@@ -63,7 +63,8 @@ fi
 
 # report PERF OPTION...: less the tip, which is random, and the IPC, which was wrong
 report() {
-	"$1" report -b --stdio "${@:2}" 2>/dev/null | sed -E '/^# \(/d; s/[0-9.]+ +\[ *[0-9.]+%\] *$//'
+	"$1" report -b --stdio "${@:2}" 2>/dev/null |
+		sed -E '/^# \(/d; s/([0-9.]+ +\[ *[0-9.]+%\]|-) *$//'
 }
 
 # same NAME OPTION...

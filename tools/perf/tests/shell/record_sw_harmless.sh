@@ -66,6 +66,7 @@ if [ "$(id -u)" = 0 ]; then
 	check_equal "a set-uid program keeps its privilege" "$("${AS_USER[@]}" ./setuid identity)" \
 		"$(record -b ./setuid identity)"
 	check_match "and is named" "'setuid' is not sampled: it is set-uid" "$(cat record.log)"
+	check_equal "and runs to its end" 0 "$(record -b ./setuid spin 300 >/dev/null; echo $?)"
 	chmod 4711 setuid
 	record -b sh -c './setuid identity' >/dev/null
 	check_match "one that cannot be read is said to have lost it" 'has lost that privilege' \

@@ -16,7 +16,7 @@ check_equal "the Avg Cycles% of all blocks add up to 100" 100 \
 	"$(perf report -i perf.data --stdio --total-cycles |
 		awk '/ -> / { sum += $3 } END { printf "%.0f\n", sum }')"
 check_equal "--symbols leaves only that function's blocks" \
-	"$(perf report -i perf.data --stdio --total-cycles | grep -c 'work+.* -> ')" \
+	"$(perf report -i perf.data --stdio --total-cycles | grep -c ' -> work+')" \
 	"$(perf report -i perf.data --stdio --total-cycles --symbols work | grep -c '\] .*prog$')"
 
 finish
