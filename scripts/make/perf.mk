@@ -2,7 +2,7 @@
 #
 # perf for this machine, patched and stock.
 
-.PHONY: all stock demo test-perf test-upstream
+.PHONY: all stock demo test-demo test-perf test-upstream
 
 # More variables for perf's own makefile, the same for both builds.
 PERF_FLAGS ?=
@@ -18,6 +18,12 @@ stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
 
 demo: all packages-demo ## Record, report and annotate a real program
 	scripts/demo.sh
+
+SUITES += demo
+test-demo: all packages-demo
+	scripts/demo.sh >build/log/demo.log 2>&1 || { cat build/log/demo.log; false; }
+	grep -q ' COND ' build/log/demo.log && grep -q '# taken [0-9]' build/log/demo.log
+	echo "ok the demo ends with a report and an annotated function"
 
 SUITES += perf
 test-perf: all stock $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/packages/test-*))
