@@ -506,6 +506,6 @@ const char *annotate_branch__helpline(void)
 	if (!view.finished)
 		return NULL;
 	if (!branch_profile__has_runs(view.profile))
-		return "'h' help, 'v' branches. Filtered: for odds and heat, perf record -j any ('V')";
+		return "'h' help, 'v' branches. Filtered: for odds, perf record -j any ('V')";
 	return "Press 'h' for help, 'v' to toggle branches, 'V' for what they leave out";
 }

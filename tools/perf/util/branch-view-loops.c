@@ -163,8 +163,8 @@ static struct flow_block *rejoins_at(const struct finder *finder, const struct b
 			struct flow_block *to = branch_flow__block(&finder->flow,
 								   site->edges[i]->to);
 
-			if (branch_edge__is_local_jump(site->edges[i]) && to > finder->flow.blocks &&
-			    to->mark == body->mark)
+			if (branch_edge__is_local_jump(site->edges[i]) &&
+			    to > finder->flow.blocks && to->mark == body->mark)
 				return to;
 		}
 	}

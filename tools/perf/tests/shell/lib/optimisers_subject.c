@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define noinline __attribute__((__noinline__))
+#define noinline __attribute__((noinline))
 
 noinline unsigned int often(unsigned int x)
 {

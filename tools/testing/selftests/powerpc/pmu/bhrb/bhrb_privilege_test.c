@@ -104,7 +104,7 @@ int main(void)
 	static const struct {
 		__u64 filter;
 		bool count_kernel;
-	} cases[] = {
+	} requests[] = {
 		{ BR(ANY),						true },
 		{ BR(ANY) | BR(USER),					true },
 		{ BR(ANY) | BR(USER) | BR(HV),				true },
@@ -116,7 +116,7 @@ int main(void)
 	};
 	size_t i;
 
-	bhrb_tests_begin(1 + ARRAY_SIZE(cases));
+	bhrb_tests_begin(1 + ARRAY_SIZE(requests));
 	find_kernel_text();
 	if (!text_end)
 		ksft_print_msg("/proc/kallsyms gives no addresses to check kernel targets with\n");
@@ -124,17 +124,17 @@ int main(void)
 	ksft_test_result(unprivileged_sees_no_kernel(),
 			 "an unprivileged user sees no kernel address\n");
 
-	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+	for (i = 0; i < ARRAY_SIZE(requests); i++) {
 		bool good;
 
 		if (!may_profile_kernel()) {
 			ksft_test_result_skip("profiling the kernel is not permitted\n");
 			continue;
 		}
-		good = levels_hold(cases[i].filter, cases[i].count_kernel);
+		good = levels_hold(requests[i].filter, requests[i].count_kernel);
 		ksft_test_result(good, "levels of %s, counting %s\n",
-				 branch_filter_name(cases[i].filter),
-				 (cases[i].count_kernel) ? "both modes" : "user mode");
+				 branch_filter_name(requests[i].filter),
+				 requests[i].count_kernel ? "both modes" : "user mode");
 	}
 	ksft_finished();
 }
