@@ -16,7 +16,7 @@ run='for test in *_test; do echo "@ begin $test"; ./$test 2>&1; echo "@ end $?";
 
 # Our programs print TAP. Those that Linux had give one result, as their status.
 scripts/guest.sh SMP=2 PERF=0 "$@" DIR="$BUILD/power/$build" CMD="$run" |
-	awk -v prefix="$build $*:" '
+	awk -v prefix="$build $1:" '
 	/^@ begin/	{ test = $3; cases = failed = 0; said = cause = ""; next }
 	/^(not )?ok /	{
 		cases++

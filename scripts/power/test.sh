@@ -10,6 +10,8 @@
 
 # One kernel is big-endian, runs 32-bit programs, and has KASAN and lockdep.
 BIG=(CPU=power9 ENDIAN=big DEBUG=1)
+# Its interrupts are so slow that it would lower the sampling rate below what the tests need.
+UNTHROTTLED=APPEND=sysctl.kernel.perf_cpu_time_max_percent=0
 status=0
 
 # recording_is_exact BUILD VARIABLE=VALUE...: record there, and read it here
@@ -29,8 +31,8 @@ scripts/guest/kunit.sh '*branch*' "${BIG[@]}" || status=1
 for cpu in power8 power9 power10; do
 	scripts/power/selftests.sh le CPU=$cpu || status=1
 done
-scripts/power/selftests.sh be "${BIG[@]}" || status=1
-scripts/power/selftests.sh be32 "${BIG[@]}" || status=1
+scripts/power/selftests.sh be "${BIG[@]}" $UNTHROTTLED || status=1
+scripts/power/selftests.sh be32 "${BIG[@]}" $UNTHROTTLED || status=1
 
 check "a little-endian recording reads correctly on the host" recording_is_exact le CPU=power8
 check "a big-endian recording reads correctly on the host" recording_is_exact be "${BIG[@]}"

@@ -14,7 +14,8 @@
 #include "branch_check.h"
 
 #define RING_SIZE	(256 * 1024)
-#define PERIOD		20011	/* prime, so that samples land all over the loop */
+/* Prime, so that samples land all over the loop, and longer than a debug kernel's interrupt. */
+#define PERIOD		100003
 #define LOOPS		5000	/* in one round, whose samples must fit in the ring */
 #define MIN_SAMPLES	40
 #define MAX_ROUNDS	200

@@ -23,6 +23,8 @@ static void enter_and_leave_kernel(void)
 		syscall(SYS_getppid);
 		labelled_loop(1 + i % 3);
 	}
+	/* On a debug kernel, hardly any of that time is in user mode. */
+	labelled_loop(5000);
 }
 
 static void find_kernel_text(void)

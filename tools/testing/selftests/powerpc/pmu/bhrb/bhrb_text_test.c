@@ -74,7 +74,7 @@ static bool unmapped_text(void)
 }
 
 /* Sample a child to its very end, in the kernel too if that is permitted. */
-static bool sample_exiting_child(unsigned long loops)
+static bool sample_exiting_child(unsigned long loops, __u64 *seen)
 {
 	struct branch_event event;
 	int go[2], status;
@@ -92,7 +92,6 @@ static bool sample_exiting_child(unsigned long loops)
 	}
 
 	branch_event_init(&event, BR(ANY) | BR(TYPE_SAVE));
-	event.attr.sample_period = SHORT_PERIOD;
 	event.attr.disabled = 0;
 	event.attr.exclude_kernel = 0;
 	opened = !branch_event_try_open(&event, child, -1);
@@ -106,18 +105,20 @@ static bool sample_exiting_child(unsigned long loops)
 	if (opened)
 		branch_event_drain(&event);
 	branch_event_close(&event);
-	return !status && !event.errors && event.seen;
+	*seen |= event.seen;
+	return !status && !event.errors;
 }
 
 static bool exiting_task(void)
 {
 	unsigned long loops;
+	__u64 seen = 0;
 
-	for (loops = 1000; loops < 1050; loops++) {
-		if (!sample_exiting_child(loops))
+	for (loops = 3000; loops < 3050; loops++) {
+		if (!sample_exiting_child(loops, &seen))
 			return false;
 	}
-	return true;
+	return seen;
 }
 
 #ifdef __LP64__
