@@ -11,7 +11,8 @@ out=$BUILD/fuzz
 obj=$BUILD/obj/perf
 
 # The code under test is compiled again, with perf's own flags. It comes first
-# in the link, and so replaces its copies in perf's libraries.
+# in the link, and so replaces its copies in perf's libraries. It must not see
+# that ASan is on, which would change the layout of perf's counted structures.
 build() {
 	local -a flags libraries
 
@@ -19,8 +20,8 @@ build() {
 		grep -oE ' -[DI][^ "]+' | tr -d ' ')
 	mapfile -t libraries < <(ldd "$BUILD/perf" | awk '$2 == "=>" { print $3 }')
 	env -C "$TREE/tools" clang -O1 -g -w -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize=alignment -fno-sanitize-recover=all "${flags[@]}" \
-		-I"$obj/util/intel-pt-decoder" \
+		-fno-sanitize=alignment -fno-sanitize-recover=all '-D__has_feature(x)=0' \
+		"${flags[@]}" -I"$obj/util/intel-pt-decoder" \
 		perf/tests/branch-{fuzz,fixture}.c kernel/events/branch_filter.c \
 		perf/util/branch-{decode,flow,object,profile,profile-index}.c \
 		arch/x86/lib/{inat,insn,insn-branch}.c arch/powerpc/lib/insn-branch.c \

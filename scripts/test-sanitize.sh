@@ -26,7 +26,7 @@ for name in bad_input filter report_{addresses,flags,hierarchy,history,select,sl
 		continue
 	fi
 	echo "not ok brstack_$name.sh passes, and ASan and UBSan find nothing"
-	{ grep -v '^ok' "$scratch/output"; find "$scratch" -name 'finding.*' -exec cat {} +; } |
+	{ sed '/^ok/d' "$scratch/output"; find "$scratch" -name 'finding.*' -exec cat {} +; } |
 		sed -n '1,60s/^/    /p'
 	rm -f "$scratch"/finding.*
 done

@@ -22,7 +22,7 @@ fuzz: all packages-fuzz ## Fuzz the classifiers and the profile, for FUZZ_SECOND
 
 SUITES += fuzz
 test-fuzz: all packages-fuzz
-	scripts/fuzz.sh -seed=1 -runs=20000 -verbosity=0
+	scripts/fuzz.sh -seed=1 -runs=20000 -verbosity=0 -print_funcs=0
 	echo "ok the fuzzer finds nothing in 20,000 inputs"
 
 BENCHES += reading
