@@ -14,6 +14,7 @@ for cpu in power8 power10; do
 		scripts/guest.sh CPU=$cpu STOCK=$stock PERF=0 DIR="$BUILD/power/le" CMD=./bhrb_cost |
 			sed "s/^/$stock /"
 	done | awk -v cpu=$cpu '
+		$1 && $2 == "#"		{ next } # the faults of the stock kernel
 		$2 != "cost"		{ print >"/dev/stderr"; exit 1 }
 		$1 && $4 == "any"	{ stock[$3] = $5 }
 		!$1 {

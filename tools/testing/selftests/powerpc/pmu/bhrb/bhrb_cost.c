@@ -10,6 +10,7 @@
 #include "bhrb.h"
 
 #define ROUNDS	10
+#define PERIOD	20011
 
 static const struct loop {
 	const char *name;
@@ -46,6 +47,7 @@ static void measure(const struct loop *loop, __u64 filter)
 	int round;
 
 	branch_event_init(&event, filter);
+	event.attr.sample_period = PERIOD;
 	if (branch_event_try_open(&event, 0, -1))
 		return;
 	for (round = 0; round < ROUNDS; round++) {
