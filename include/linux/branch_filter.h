@@ -9,6 +9,7 @@
 #define _LINUX_BRANCH_FILTER_H
 
 #include <linux/branch_desc.h>
+#include <linux/compiler.h>
 #include <linux/types.h>
 #include <uapi/linux/perf_event.h>
 
@@ -59,11 +60,27 @@ struct branch_source {
 /* A filter is a branch_sample_type with its defaults filled in. */
 u64 branch_filter_from_attr(const struct perf_event_attr *attr);
 u64 branch_filter_refused(u64 filter, u64 provided);
-bool branch_filter_passes(u64 filter, const struct branch_desc *desc);
-unsigned int branch_filter_apply(u64 filter, struct branch_source *source,
-				 const struct perf_branch_entry *in, unsigned int nr,
-				 struct perf_branch_entry *out);
-u8 branch_desc_perf_type(const struct branch_desc *desc);
+
+/**
+ * struct branch_class - what the filter makes of one sort of branch
+ * @words: the kinds of request that select it, besides "any"
+ * @type: its PERF_BR_* value
+ */
+struct branch_class {
+	u32	words;
+	u32	type;
+};
+
+/* By kind, conditional and indirect. */
+extern const struct branch_class branch_classes[BRANCH_KIND_ABORT + 1][2][2];
+
+/* The rest runs for each entry of each sample, where a call would cost more than the work. */
+
+/* The PERF_BR_* type to record for a branch. */
+static inline u8 branch_desc_perf_type(const struct branch_desc *desc)
+{
+	return branch_classes[desc->kind][desc->conditional][desc->indirect].type;
+}
 
 /* Does every kind of branch pass? */
 static inline bool branch_filter_is_any(u64 filter)
@@ -75,6 +92,116 @@ static inline bool branch_filter_is_any(u64 filter)
 static inline bool branch_filter_needs_desc(u64 filter)
 {
 	return !branch_filter_is_any(filter) || (filter & PERF_SAMPLE_BRANCH_TYPE_SAVE);
+}
+
+/**
+ * branch_filter_passes - decide whether a branch is of a wanted kind
+ * @filter: the filter, of which only the kinds are looked at
+ * @desc: the branch's description
+ *
+ * Return: true if it is wanted. Only "any" wants what is not a known branch.
+ */
+static inline bool branch_filter_passes(u64 filter, const struct branch_desc *desc)
+{
+	return branch_filter_is_any(filter) ||
+	       (filter & branch_classes[desc->kind][desc->conditional][desc->indirect].words);
+}
+
+/* An unknown target is 0, and is taken to be at the level of the source. */
+static inline bool branch_lands_in_kernel(const struct perf_branch_entry *entry, u64 kernel_start)
+{
+	return (entry->to ?: entry->from) >= kernel_start;
+}
+
+/**
+ * branch_filter_admits - decide on all but a branch's kind
+ * @filter: the filter
+ * @entry: the branch
+ * @kernel_start: the lowest kernel address
+ *
+ * Return: true if it has a source, and a wanted level and transaction state.
+ */
+static __always_inline bool branch_filter_admits(u64 filter, const struct perf_branch_entry *entry,
+						 u64 kernel_start)
+{
+	u64 states = filter & (PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX);
+
+	if (!entry->from)
+		return false;
+	if (unlikely(states) &&
+	    !(states & (entry->in_tx ? PERF_SAMPLE_BRANCH_IN_TX : PERF_SAMPLE_BRANCH_NO_TX)))
+		return false;
+
+	/* Without the kernel, even a return to user mode would show its address. */
+	if (!(filter & PERF_SAMPLE_BRANCH_KERNEL))
+		return (filter & PERF_SAMPLE_BRANCH_USER) &&
+		       entry->from < kernel_start && entry->to < kernel_start;
+	return (filter & PERF_SAMPLE_BRANCH_USER) || branch_lands_in_kernel(entry, kernel_start);
+}
+
+/**
+ * branch_filter_modify - change the fields of an entry that a modifier names
+ * @filter: the filter
+ * @entry: a branch that has passed it
+ * @desc: its description, if branch_filter_needs_desc()
+ * @kernel_start: the lowest kernel address
+ */
+static __always_inline void branch_filter_modify(u64 filter, struct perf_branch_entry *entry,
+						 const struct branch_desc *desc, u64 kernel_start)
+{
+	if (filter & PERF_SAMPLE_BRANCH_TYPE_SAVE)
+		entry->type = branch_desc_perf_type(desc);
+	if (likely(!(filter & BRANCH_FILTER_MODIFIERS & ~PERF_SAMPLE_BRANCH_TYPE_SAVE)))
+		return;
+
+	if (filter & PERF_SAMPLE_BRANCH_PRIV_SAVE)
+		entry->priv = branch_lands_in_kernel(entry, kernel_start) ? PERF_BR_PRIV_KERNEL :
+									    PERF_BR_PRIV_USER;
+	if (filter & PERF_SAMPLE_BRANCH_NO_FLAGS) {
+		entry->mispred = 0;
+		entry->predicted = 0;
+	}
+	if (filter & PERF_SAMPLE_BRANCH_NO_CYCLES)
+		entry->cycles = 0;
+}
+
+/**
+ * branch_filter_apply - filter a branch stack in one pass
+ * @filter: from branch_filter_from_attr()
+ * @source: where the stack came from
+ * @in: the entries
+ * @nr: how many there are
+ * @out: room for @nr entries; may be @in
+ *
+ * Entries keep their order and move whole. A source that makes its entries one
+ * by one can take the three steps itself: admits, passes and modify.
+ *
+ * Return: the number of entries in @out.
+ */
+static __always_inline unsigned int branch_filter_apply(u64 filter, struct branch_source *source,
+							const struct perf_branch_entry *in,
+							unsigned int nr,
+							struct perf_branch_entry *out)
+{
+	bool needs_desc = branch_filter_needs_desc(filter);
+	const struct branch_source fixed = *source;
+	struct perf_branch_entry *entry = out;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		struct branch_desc desc = {};
+
+		if (!branch_filter_admits(filter, &in[i], fixed.kernel_start))
+			continue;
+
+		if (entry != &in[i])
+			*entry = in[i];
+		if (needs_desc && !(fixed.describe(source, i, entry, &desc) &&
+				    branch_filter_passes(filter, &desc)))
+			continue;
+
+		branch_filter_modify(filter, entry++, &desc, fixed.kernel_start);
+	}
+	return entry - out;
 }
 
 #endif /* _LINUX_BRANCH_FILTER_H */

@@ -11,7 +11,8 @@ echo "Instructions in one BHRB sampling interrupt"
 printf '%-8s %-9s %-24s %9s %8s %6s\n' CPU loop filter 'stock any' patched ratio
 for cpu in power8 power10; do
 	for stock in 1 0; do
-		scripts/guest.sh CPU=$cpu STOCK=$stock PERF=0 DIR="$BUILD/power/le" CMD=./bhrb_cost |
+		scripts/guest.sh CPU=$cpu STOCK=$stock PERF=0 DIR="$BUILD/power/le" CMD=./bhrb_cost \
+			APPEND=sysctl.kernel.perf_cpu_time_max_percent=0 |
 			sed "s/^/$stock /"
 	done | awk -v cpu=$cpu '
 		$1 && $2 == "#"		{ next } # the faults of the stock kernel

@@ -6,8 +6,9 @@
  * through a register takes two, which come out as the target, marked with
  * BHRB_TARGET, and then the address.
  */
-#include <linux/container_of.h>
+#include <linux/sched.h>
 #include <linux/swab.h>
+#include <linux/uaccess.h>
 #include <asm/insn-branch.h>
 #include <asm/page.h>
 
@@ -19,92 +20,108 @@ static bool ends_stack(u64 raw)
 	return !(raw & (BHRB_EA | BHRB_TARGET));
 }
 
-/* The core has the last word. This only saves fetching text that it would drop. */
-static bool level_may_pass(u64 filter, u64 addr)
+/* Returns 0, which is no branch, if the word cannot be read. Page faults are disabled. */
+static __always_inline u32 fetch_text(const struct bhrb_decoder *decoder, u64 addr)
 {
-	return filter & (is_kernel_addr(addr) ? PERF_SAMPLE_BRANCH_KERNEL :
-						PERF_SAMPLE_BRANCH_USER);
+	u32 insn;
+
+	if (IS_ENABLED(CONFIG_PPC_BHRB_KUNIT_TEST) && unlikely(decoder->fetch)) {
+		u32 word;
+
+		insn = decoder->fetch(addr, &word) ? word : 0;
+	} else if (unlikely(is_kernel_addr(addr))) {
+		u32 word;
+
+		return copy_from_kernel_nofault(&word, (void *)addr, sizeof(word)) ? 0 : word;
+	} else if (!current->mm || get_user(insn, (u32 __user *)addr)) {
+		/* A task without an mm only borrows its user mappings. */
+		return 0;
+	}
+	return unlikely(decoder->user_swapped) && !is_kernel_addr(addr) ? swab32(insn) : insn;
 }
 
 /*
  * The text may have been unmapped or rewritten since the branch was taken. An
  * instruction that cannot have made the entries that we hold is left unknown.
  */
-static void describe_text(const struct bhrb_decoder *decoder, u64 from, bool paired,
-			  struct branch_desc *desc)
+static __always_inline void describe_text(const struct bhrb_decoder *decoder, u64 from,
+					  bool paired, struct branch_desc *desc)
 {
-	u32 insn;
-
-	if (decoder->fetch(from, &insn)) {
-		if (decoder->user_swapped && !is_kernel_addr(from))
-			insn = swab32(insn);
-
-		ppc_branch_classify(insn, from, desc);
-		if (paired ? desc->indirect || desc->kind == BRANCH_KIND_RETURN :
-			     branch_desc_is_direct(desc))
-			return;
-	}
-	*desc = (struct branch_desc) {};
+	ppc_branch_classify(fetch_text(decoder, from), from, desc);
+	if (unlikely(paired ? !desc->indirect && desc->kind != BRANCH_KIND_RETURN :
+			      !branch_desc_is_direct(desc)))
+		*desc = (struct branch_desc) {};
 }
 
-static bool describe_entry(struct branch_source *source, unsigned int index,
-			   struct perf_branch_entry *entry, struct branch_desc *desc)
+static __always_inline unsigned int decode(const struct bhrb_decoder *decoder, u64 filter,
+					   struct perf_branch_entry *out)
 {
-	*desc = container_of(source, struct bhrb_decoder, source)->descs[index];
-	return true;
+	const u64 *raw = decoder->raw, *end = raw + decoder->nr_raw;
+	bool needs_desc = branch_filter_needs_desc(filter);
+	struct perf_branch_entry *next = out;
+	struct branch_desc desc = {};
+
+	while (raw < end && !ends_stack(*raw)) {
+		u64 first = *raw++, flags = first;
+		struct perf_branch_entry ends = { .from = first & BHRB_EA };
+
+		if (first & BHRB_TARGET) {
+			/* A target that has lost its branch is of no use. */
+			if (raw == end || ends_stack(*raw) || (*raw & BHRB_TARGET))
+				continue;
+			flags |= *raw;
+			ends.to = ends.from;
+			ends.from = *raw++ & BHRB_EA;
+			if (!branch_filter_admits(filter, &ends, PAGE_OFFSET))
+				continue;
+			if (needs_desc)
+				describe_text(decoder, ends.from, true, &desc);
+		} else {
+			/* Asked before the fetch, which it may save, and again with the target. */
+			if (!branch_filter_admits(filter, &ends, PAGE_OFFSET))
+				continue;
+			describe_text(decoder, ends.from, false, &desc);
+			ends.to = desc.target;
+		}
+		if (unlikely(decoder->user_32bit) && !is_kernel_addr(ends.from))
+			ends.to = (u32)ends.to;
+
+		if (!branch_filter_admits(filter, &ends, PAGE_OFFSET) ||
+		    !branch_filter_passes(filter, &desc))
+			continue;
+
+		*next = (struct perf_branch_entry) {
+			.from		= ends.from,
+			.to		= ends.to,
+			.mispred	= flags & BHRB_MISPREDICTED,
+			.predicted	= !(flags & BHRB_MISPREDICTED),
+		};
+		branch_filter_modify(filter, next++, &desc, PAGE_OFFSET);
+	}
+	return next - out;
 }
 
 /**
  * bhrb_decode - make a branch stack of raw entries
- * @decoder: the entries, and the way to their text
+ * @decoder: the entries, and how to read their text
  * @filter: from branch_filter_from_attr()
  * @out: room for BHRB_MAX_ENTRIES
  *
  * An instruction is fetched once at most, and not at all if the hardware gave
- * the target and the filter does not ask for the kind.
+ * the target and the filter does not ask for the kind. Page faults must be
+ * disabled.
  *
  * Return: the number of entries in @out.
  */
-unsigned int bhrb_decode(struct bhrb_decoder *decoder, u64 filter, struct perf_branch_entry *out)
+unsigned int bhrb_decode(const struct bhrb_decoder *decoder, u64 filter,
+			 struct perf_branch_entry *out)
 {
-	const u64 *raw = decoder->raw, *end = raw + decoder->nr_raw;
-	bool needs_desc = branch_filter_needs_desc(filter);
-	unsigned int nr = 0;
+	const u64 plain = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 
-	while (raw < end && !ends_stack(*raw)) {
-		struct branch_desc *desc = &decoder->descs[nr];
-		u64 target = 0, branch, from, to;
-		bool mispredicted;
+	/* The commonest request gets a copy of the loop from which the tests fold away. */
+	if ((filter & ~PERF_SAMPLE_BRANCH_HV) == plain)
+		return decode(decoder, plain, out);
 
-		if (*raw & BHRB_TARGET) {
-			target = *raw++;
-			/* A target that has lost its branch is of no use. */
-			if (raw == end || ends_stack(*raw) || (*raw & BHRB_TARGET))
-				continue;
-		}
-		branch = *raw++;
-		from = branch & BHRB_EA;
-		to = target & BHRB_EA;
-
-		if (!level_may_pass(filter, to ?: from))
-			continue;
-		if (!target || needs_desc)
-			describe_text(decoder, from, target, desc);
-		if (!target)
-			to = desc->target;
-		if (decoder->user_32bit && !is_kernel_addr(from))
-			to = (u32)to;
-
-		mispredicted = (branch | target) & BHRB_MISPREDICTED;
-		out[nr++] = (struct perf_branch_entry) {
-			.from		= from,
-			.to		= to,
-			.mispred	= mispredicted,
-			.predicted	= !mispredicted,
-		};
-	}
-
-	decoder->source.kernel_start = PAGE_OFFSET;
-	decoder->source.describe = describe_entry;
-	return branch_filter_apply(filter, &decoder->source, out, nr, out);
+	/* The BHRB has no transaction state, and an event that asks for it is refused. */
+	return decode(decoder, filter & ~BRANCH_FILTER_OPTIONAL, out);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Read the BHRB, and the text that it points at, in the sampling interrupt.
+ * Read the BHRB in the sampling interrupt.
  */
 #include <linux/percpu.h>
 #include <linux/sched.h>
@@ -9,17 +9,8 @@
 
 #include "bhrb.h"
 
-/* Too large for the stack. The sampling interrupt does not nest. */
+/* Off the stack, which is short in an NMI. The sampling interrupt does not nest. */
 static DEFINE_PER_CPU(struct bhrb_decoder, bhrb_decoder);
-
-/* Page faults are disabled. A task without an mm only borrows its user mappings. */
-static bool fetch_text(u64 addr, u32 *insn)
-{
-	if (is_kernel_addr(addr))
-		return !copy_from_kernel_nofault(insn, (void *)addr, sizeof(*insn));
-
-	return current->mm && !get_user(*insn, (u32 __user *)addr);
-}
 
 /**
  * bhrb_read - take this CPU's branch stack for an event
@@ -43,7 +34,6 @@ unsigned int bhrb_read(const struct power_pmu *pmu, const struct perf_event *eve
 			break;
 	}
 	decoder->nr_raw = nr;
-	decoder->fetch = fetch_text;
 
 	/* A task can switch its byte order, so its ELF header does not tell. */
 	decoder->user_swapped = (user_msr ^ MSR_KERNEL) & MSR_LE;

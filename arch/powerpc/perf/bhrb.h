@@ -16,14 +16,12 @@
 #define BHRB_EA			(~0x3ULL)
 
 /**
- * struct bhrb_decoder - the input and the working space of bhrb_decode()
+ * struct bhrb_decoder - the input of bhrb_decode()
  * @raw: the entries, newest first
  * @nr_raw: how many there are
- * @fetch: reads the word at an address, in the kernel's byte order
+ * @fetch: for tests: stands in for reading the word at an address
  * @user_swapped: user text is in the other byte order
  * @user_32bit: user code runs in 32-bit mode
- * @source: private
- * @descs: private
  */
 struct bhrb_decoder {
 	u64			raw[BHRB_MAX_ENTRIES];
@@ -31,12 +29,10 @@ struct bhrb_decoder {
 	bool			(*fetch)(u64 addr, u32 *insn);
 	bool			user_swapped;
 	bool			user_32bit;
-
-	struct branch_source	source;
-	struct branch_desc	descs[BHRB_MAX_ENTRIES];
 };
 
-unsigned int bhrb_decode(struct bhrb_decoder *decoder, u64 filter, struct perf_branch_entry *out);
+unsigned int bhrb_decode(const struct bhrb_decoder *decoder, u64 filter,
+			 struct perf_branch_entry *out);
 unsigned int bhrb_read(const struct power_pmu *pmu, const struct perf_event *event,
 		       struct perf_branch_entry *out);
 

@@ -134,16 +134,23 @@ static bool describe_decoded(struct branch_source *source, unsigned int index,
 	       belongs_in_call_stack(filter, entry, desc);
 }
 
-static bool describe_typed(struct branch_source *source, unsigned int index,
-			   struct perf_branch_entry *entry, struct branch_desc *desc)
+static inline bool describe_typed(struct branch_source *source, unsigned int index,
+				  struct perf_branch_entry *entry, struct branch_desc *desc)
 {
 	struct x86_branch_source *x86 = to_x86(source);
+	struct branch_desc decoded;
+	bool keep;
 
-	if (entry->type >= x86->nr_types)
-		return describe_decoded(source, index, entry, desc);
+	if (likely(entry->type < x86->nr_types)) {
+		*desc = x86->types[entry->type];
+		return true;
+	}
 
-	*desc = x86->types[entry->type];
-	return true;
+	/* Apart from @desc, which can then stay in registers. */
+	decoded = *desc;
+	keep = describe_decoded(source, index, entry, &decoded);
+	*desc = decoded;
+	return keep;
 }
 
 /*
@@ -182,7 +189,9 @@ static bool nothing_to_do(const struct cpu_hw_events *cpuc, u64 filter)
 	       ((filter & ~NO_WORK_PER_ENTRY) == EVERY_BRANCH && cpuc->lbr_entries[nr - 1].from);
 }
 
-static void filter_stack(struct cpu_hw_events *cpuc, u64 filter, struct x86_branch_source *x86)
+/* Inline, so that each caller's describe() is called directly. */
+static __always_inline void filter_stack(struct cpu_hw_events *cpuc, u64 filter,
+					 struct x86_branch_source *x86)
 {
 	struct perf_branch_entry *entries = cpuc->lbr_entries;
 	unsigned int kept, nr = cpuc->lbr_stack.nr;

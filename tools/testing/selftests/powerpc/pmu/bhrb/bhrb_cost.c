@@ -4,12 +4,13 @@
  * to return. Under "qemu -icount shift=0" that is a count of instructions.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
 
 #include "bhrb.h"
 
-#define ROUNDS	10
+#define ROUNDS	11
 #define PERIOD	20011
 
 static const struct loop {
@@ -39,25 +40,36 @@ static double time_loop(const struct loop *loop)
 	return (end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec);
 }
 
-/* A filter that the kernel refuses prints nothing. */
+static int compare(const void *a, const void *b)
+{
+	return *(const long *)a - *(const long *)b;
+}
+
+/* The median round, as the kernel has other work too. A filter that it refuses prints nothing. */
 static void measure(const struct loop *loop, __u64 filter)
 {
 	struct branch_event event;
-	double added = 0;
+	long costs[ROUNDS];
 	int round;
 
 	branch_event_init(&event, filter);
+	/* QEMU does not count the instructions before an indirect branch. */
+	event.attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	event.attr.sample_period = PERIOD;
 	if (branch_event_try_open(&event, 0, -1))
 		return;
 	for (round = 0; round < ROUNDS; round++) {
-		added -= time_loop(loop);
+		double added = -time_loop(loop);
+
+		branch_event_restart(&event);
 		ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0);
 		added += time_loop(loop);
 		ioctl(event.fd, PERF_EVENT_IOC_DISABLE, 0);
 		branch_event_drain(&event);
+		costs[round] = added / event.samples;
 	}
-	printf("cost %s %s %.0f\n", loop->name, branch_filter_name(filter), added / event.samples);
+	qsort(costs, ROUNDS, sizeof(*costs), compare);
+	printf("cost %s %s %ld\n", loop->name, branch_filter_name(filter), costs[ROUNDS / 2]);
 	branch_event_close(&event);
 }
 
