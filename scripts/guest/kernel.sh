@@ -16,6 +16,8 @@ fragments=("$HARNESS"/config/{common,"$ARCH"}/*.config)
 [ "$ARCH" != powerpc ] || fragments+=("$HARNESS/config/$ENDIAN-endian.config")
 [[ $name != *-debug* ]] || fragments+=("$HARNESS/config/debug.config")
 wanted=$(list "${fragments[@]}")
+# Mainline has renamed this one.
+[ -z "$PORT" ] || wanted=${wanted/PROC_SYSCTL/SYSCTL}
 
 # A fixed banner keeps the kernel, and so each run, the same from build to build.
 kbuild=(make -C "$source" O="$out" -j"$JOBS" ARCH="$ARCH" CROSS_COMPILE="$CROSS"
