@@ -7,7 +7,7 @@
 # shellcheck source=scripts/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-append="kunit.enable=1 kunit.filter_glob=${1:-*}"
+append="kunit.enable=1 kunit.autorun=1 kunit.filter_glob=${1:-*}"
 cpu=
 for setting in "${@:2}"; do
 	case $setting in
