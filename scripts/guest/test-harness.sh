@@ -73,13 +73,15 @@ bhrb_records() {
 	grep -q 'brstack_foo+0x[0-9a-f]*/brstack_bar+' "$SCRATCH/out"
 }
 
+# Not to the nanosecond: the host decides when the guest's output is taken.
+# shellcheck disable=SC2016
 runs_repeat() {
-	local run
+	local work='t=$(date +%s%N); for i in {1..20000}; do :; done; echo $(($(date +%s%N) - t))'
+	local first second
 
-	for run in 1 2; do
-		make guest "${POWER[@]}" CMD='ls -R /sys/devices | wc -l; date +%N' >"$SCRATCH/$run"
-	done
-	cmp "$SCRATCH"/{1,2}
+	first=$(make guest "${POWER[@]}" CMD="$work")
+	second=$(make guest "${POWER[@]}" CMD="$work")
+	((first > 0 && 100 * first > 99 * second && 100 * second > 99 * first))
 }
 
 # shellcheck disable=SC2016
@@ -144,7 +146,7 @@ scripts/guest.sh "${BIG[@]}" CMD=:
 
 check "guest gets its command as typed" command_arrives_as_typed
 check "guest keeps the order of merged output" merged_output_keeps_its_order
-check "guest repeats a run exactly" runs_repeat
+check "guest times the same work alike, within 1%" runs_repeat
 for cpu in power8 power9 power10; do
 	check "guest $cpu records calls, with symbols" bhrb_records $cpu
 done

@@ -8,8 +8,8 @@
  * like a loop at first. It is never seen to be both entered and left like one.
  */
 #include <string.h>
-#include <linux/branch_filter.h>
 #include <linux/kernel.h>
+#include <linux/perf_event.h>
 
 #include "branch.h"
 #include "branch-history.h"
@@ -218,7 +218,7 @@ static void reverse(struct branch_entry *entries, struct branch_loop *loops, int
 int branch_history__fold(struct branch_entry *entries, struct branch_loop *loops, int nr,
 			 bool newest_first, u64 branch_sample_type)
 {
-	bool has_runs = branch_filter_is_any(branch_sample_type) &&
+	bool has_runs = (branch_sample_type & PERF_SAMPLE_BRANCH_ANY) &&
 			!(branch_sample_type & (PERF_SAMPLE_BRANCH_CALL_STACK |
 						PERF_SAMPLE_BRANCH_IN_TX |
 						PERF_SAMPLE_BRANCH_NO_TX));
