@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../util/runahead/cache.h"
+#include "../../util/swbranch/cache.h"
 #include "debug.h"
 #include "scenario.h"
 #include "tests/tests.h"

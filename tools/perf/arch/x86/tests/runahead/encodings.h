@@ -6,7 +6,7 @@
 #ifndef __PERF_TESTS_ENCODINGS_H
 #define __PERF_TESTS_ENCODINGS_H
 
-#include "../../util/runahead/allowlist.h"
+#include "../../util/swbranch/allowlist.h"
 
 struct encoding {
 	u8	bytes[RA_MAX_INSN_SIZE];

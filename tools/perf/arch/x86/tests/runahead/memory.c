@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../../util/runahead/shadow.h"
+#include "util/swbranch/memory/shadow.h"
 #include "scenario.h"
 #include "tests/tests.h"
 

@@ -14,7 +14,7 @@
 #include <sys/uio.h>
 
 #include "../../../../../arch/x86/include/asm/insn.h"
-#include "../../util/runahead/xstate.h"
+#include "../../util/swbranch/xstate.h"
 #include "debug.h"
 #include "encodings.h"
 #include "stepper.h"

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <string.h>
 
-#include "../../util/runahead/xstate.h"
+#include "../../util/swbranch/xstate.h"
 #include "debug.h"
 #include "encodings.h"
 #include "tests/tests.h"

@@ -5,7 +5,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "../../util/runahead/mappings.h"
+#include "util/swbranch/memory/mappings.h"
 #include "debug.h"
 #include "scenario.h"
 #include "stepper.h"

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "../../util/runahead/runahead.h"
+#include "util/swbranch/runahead.h"
 
 #define STEPPER_MAX_BRANCHES	512
 

@@ -13,7 +13,7 @@
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
-#include "channel.h"
+#include "../channel.h"
 #include "sample.h"
 #include "util/branch-source.h"
 #include "util/branch.h"

@@ -18,7 +18,7 @@
 
 #include "attach.h"
 #include "burst.h"
-#include "channel.h"
+#include "../channel.h"
 #include "exec.h"
 #include "pace.h"
 #include "task.h"

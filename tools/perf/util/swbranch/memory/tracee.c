@@ -19,7 +19,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "cpu.h"
+#include "arch/x86/util/swbranch/cpu.h"
 #include "tracee.h"
 
 #define PAGEMAP_PRESENT		BIT_ULL(63)

@@ -9,7 +9,7 @@
 #include <linux/hash.h>
 
 #include "block.h"
-#include "shadow.h"
+#include "util/swbranch/memory/shadow.h"
 
 #define RA_CACHE_HASH_BITS	17
 #define RA_CACHE_RECENT_BITS	12

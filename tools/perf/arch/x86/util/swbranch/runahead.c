@@ -13,7 +13,7 @@
 #include "cache.h"
 #include "faults.h"
 #include "interpret.h"
-#include "runahead.h"
+#include "util/swbranch/runahead.h"
 #include "xstate.h"
 
 #define USER_CS		0x33

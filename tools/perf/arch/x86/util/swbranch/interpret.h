@@ -7,8 +7,8 @@
 #define __PERF_RUNAHEAD_INTERPRET_H
 
 #include "block.h"
-#include "runahead.h"
-#include "shadow.h"
+#include "util/swbranch/runahead.h"
+#include "util/swbranch/memory/shadow.h"
 
 /*
  * Carry out @op. A string instruction takes its work out of *@string_budget, and

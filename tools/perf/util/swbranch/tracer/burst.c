@@ -7,7 +7,7 @@
 #include <linux/zalloc.h>
 
 #include "burst.h"
-#include "channel.h"
+#include "../channel.h"
 #include "sample.h"
 
 #define KERNEL_START	BIT_ULL(63)

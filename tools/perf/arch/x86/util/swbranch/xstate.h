@@ -7,8 +7,8 @@
 #define __PERF_RUNAHEAD_XSTATE_H
 
 #include "block.h"
-#include "runahead.h"
-#include "shadow.h"
+#include "util/swbranch/runahead.h"
+#include "util/swbranch/memory/shadow.h"
 
 /* Ask the CPU what it has. Comes before the rest. */
 void ra_xstate__probe(void);

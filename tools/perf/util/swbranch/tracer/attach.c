@@ -8,7 +8,7 @@
 #include <perf/threadmap.h>
 
 #include "attach.h"
-#include "channel.h"
+#include "../channel.h"
 #include "task.h"
 #include "util/debug.h"
 #include "util/thread_map.h"

@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
-#include "channel.h"
+#include "../channel.h"
 #include "pace.h"
 #include "util/debug.h"
 #include "util/time-utils.h"

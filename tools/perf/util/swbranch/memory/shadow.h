@@ -6,7 +6,7 @@
 #ifndef __PERF_RUNAHEAD_SHADOW_H
 #define __PERF_RUNAHEAD_SHADOW_H
 
-#include "cpu.h"
+#include "arch/x86/util/swbranch/cpu.h"
 #include "tracee.h"
 
 #define RA_MAX_PAGES	1024

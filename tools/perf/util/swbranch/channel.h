@@ -13,7 +13,7 @@
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
-#include "../runahead/runahead.h"
+#include "runahead.h"
 
 struct perf_thread_map;
 
