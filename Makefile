@@ -25,17 +25,22 @@ export BRSTACK_KERNEL := $(KERNEL)
 unexport KERNEL
 
 # "make test" runs test-NAME for each of SUITES, which prints TAP result lines.
+# "make test-long" does the same for LONG_SUITES, the proofs that take too long for CI.
 # "make lint" runs lint-NAME for LINTS, and "make bench" bench-NAME for BENCHES.
 SUITES :=
+LONG_SUITES :=
 LINTS :=
 BENCHES :=
 
 include $(sort $(wildcard scripts/make/*.mk))
 
-.PHONY: test lint bench help FORCE
+.PHONY: test test-long lint bench help FORCE
 
 test: ## Run every suite, or those in SUITES="..."
 	scripts/test.sh $(SUITES)
+
+test-long: ## Run the long proofs, or those in LONG_SUITES="..."
+	scripts/test.sh $(LONG_SUITES)
 
 lint: $(LINTS:%=lint-%) ## Run the linters and type checkers
 
@@ -48,6 +53,7 @@ help: ## Show this list
 	echo 'KSRC=PATH     Build on this tree or tarball of it (remembered)'
 	echo 'JOBS=N        Compile N files at a time (default: one for each CPU)'
 	echo 'SUITES        $(SUITES)' | fmt -t
+	echo 'LONG_SUITES   $(LONG_SUITES)' | fmt -t
 	echo 'BENCHES       $(BENCHES)' | fmt -t
 
 # Installs the packages in scripts/packages/NAME.

@@ -4,7 +4,8 @@
 # test-perf.sh [PATTERN]: run the "perf test" suites about branch stacks, as TAP.
 #
 # Ours are those whose description starts with "Branch stacks:". A shell test's
-# own "ok" and "not ok" lines are counted one by one.
+# own "ok" and "not ok" lines are counted one by one. Those with "(long)" in
+# their description run only with BRANCH_LONG=1.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -25,6 +26,7 @@ mkdir -p "$BUILD/log/perf-test"
 
 perf test list 2>&1 | sed -n 's/^ *\([0-9]*\): \(Branch stacks: .*\)/\1 \2/p' |
 grep -i -- "${1-}" | while read -r number name; do
+	[[ $name != *'(long)'* || ${BRANCH_LONG-} ]] || continue
 	log=$BUILD/log/perf-test/$number.log
 	perf test -vv "$number" >"$log" 2>&1 </dev/null || :
 	awk -v suite="$name" '

@@ -2,7 +2,7 @@
 #
 # perf for this machine, patched and stock.
 
-.PHONY: all stock demo test-demo test-perf test-upstream
+.PHONY: all stock demo test-demo test-perf test-perf-long test-upstream
 
 # More variables for perf's own makefile, the same for both builds.
 PERF_FLAGS ?=
@@ -25,9 +25,15 @@ test-demo: all packages-demo
 	grep -q ' COND ' build/log/demo.log && grep -q '# taken [0-9]' build/log/demo.log
 	echo "ok the demo ends with a report and an annotated function"
 
+TEST_PACKAGES := $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/packages/test-*))
+
 SUITES += perf
-test-perf: all stock $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/packages/test-*))
+test-perf: all stock $(TEST_PACKAGES)
 	scripts/test-perf.sh
+
+LONG_SUITES += perf-long
+test-perf-long: all stock $(TEST_PACKAGES)
+	BRANCH_LONG=1 scripts/test-perf.sh '(long)'
 
 SUITES += upstream
 test-upstream: all
