@@ -23,6 +23,7 @@
 #include "parse-branch-options.h"
 #include "record.h"
 #include "swbranch.h"
+#include "swbranch/request.h"
 
 int parse_branch_source(const struct option *opt, const char *str, int unset)
 {

@@ -10,47 +10,16 @@
 #ifndef __PERF_SWBRANCH_H
 #define __PERF_SWBRANCH_H
 
-#include <linux/branch_filter.h>
 #include <linux/compiler.h>
 #include <linux/types.h>
 
 #include "debug.h"
 
-struct branch_source_opts;
-struct evlist;
-struct evsel;
 struct mmap;
-struct record_opts;
 struct swbranch;
-
-/**
- * struct swbranch_request - what the software source is asked to do
- * @source: the options about branch sources
- * @evlist: all the events
- * @opts: the other options
- * @evsel: the event to stand in for, not yet configured
- * @attr: what its attributes will be once it is
- * @nr_events: how many events want branch stacks
- */
-struct swbranch_request {
-	const struct branch_source_opts	*source;
-	struct evlist			*evlist;
-	struct record_opts		*opts;
-	struct evsel			*evsel;
-	struct perf_event_attr		attr;
-	unsigned int			nr_events;
-};
+struct swbranch_request;
 
 typedef int swbranch_push_fn(struct mmap *map, void *to, void *buf, size_t size);
-
-/* @filter, less what the software source refuses. */
-static inline u64 swbranch__nearest_filter(u64 filter)
-{
-	filter &= ~(BRANCH_FILTER_OPTIONAL | PERF_SAMPLE_BRANCH_KERNEL);
-	if (!(filter & BRANCH_FILTER_KINDS))
-		filter |= PERF_SAMPLE_BRANCH_ANY;
-	return filter | PERF_SAMPLE_BRANCH_USER;
-}
 
 #ifdef HAVE_LIBZYDIS_SUPPORT
 
@@ -59,7 +28,7 @@ static inline bool swbranch__is_built(void)
 	return true;
 }
 
-struct swbranch *swbranch__new(const struct swbranch_request *request);
+struct swbranch *swbranch__new(struct swbranch_request *request);
 int swbranch__before_open(struct swbranch *sw);
 int swbranch__start(struct swbranch *sw);
 int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push);
@@ -73,7 +42,7 @@ static inline bool swbranch__is_built(void)
 	return false;
 }
 
-static inline struct swbranch *swbranch__new(const struct swbranch_request *request __maybe_unused)
+static inline struct swbranch *swbranch__new(struct swbranch_request *request __maybe_unused)
 {
 	pr_err("This perf has no software branch source, which needs x86-64 and a build with Zydis.\n"
 	       "Drop --branch-source=sw to use the hardware.\n");

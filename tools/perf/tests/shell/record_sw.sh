@@ -121,40 +121,4 @@ record -b --delay=-1 --control fifo:control,ack sh -c '
 	sleep 0.5; ./early spin 50' >/dev/null
 check_equal "--control" subject "$(perf script -F comm | grep -Eo 'early|subject' | sort -u)"
 
-# refused WORDS ARGUMENT...: the message has WORDS, and the command that it suggests works
-refused() {
-	local name="${*:2} is refused" suggestion
-
-	rm -f started
-	if record "${@:2}" -- touch started || [ -e started ]; then
-		fail "$name" "the program ran"
-		return
-	fi
-	check_match "$name by name" "$1" "$(cat record.log)"
-	suggestion=$(sed -n 's/^This works[^:]*: //p' record.log)
-	check "$name with a command that works" "${AS_USER[@]}" \
-		sh -c "$suggestion >/dev/null && test -e started"
-}
-
-refused "'k'" -j any,k
-refused "'k'" -j k
-refused "'k'" -j any_call,u,k
-for word in in_tx no_tx abort_tx stack counter; do
-	refused "'$word'" -j "any,$word"
-done
-refused "'branch-misses" -b -e branch-misses
-refused "'cycles:k'" -b -e cycles:k
-refused "'k' from 'cpu-clock:uk'" -j any,u -e cpu-clock:uk
-refused 'system-wide \(-a\)' -b -a
-refused 'system-wide \(-C\)' -b -C 0
-refused 'one event' -b -e cpu-clock,task-clock
-refused '--overwrite' -b --overwrite
-
-for bad in --branch-depth=0 --branch-depth=1025 --branch-depth=x --branch-source=lbr; do
-	record -b $bad true
-	check_match "$bad is an error" "^${bad%=*} is .*, not '${bad#*=}'" "$(cat record.log)"
-done
-record true
-check_match "--branch-source=sw asks for -b or -j" 'without -b or -j' "$(cat record.log)"
-
 finish

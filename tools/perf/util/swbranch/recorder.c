@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The software source inside perf record: dress the event, start and stop the
- * tracer, and hand its samples to perf's writer.
+ * The software source inside perf record: start and stop the tracer, and hand
+ * its samples to perf's writer.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -22,14 +22,10 @@
 
 #include "channel.h"
 #include "request.h"
-#include "util/branch-source.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/evsel_config.h"
 #include "util/mmap.h"
-#include "util/pmu.h"
-#include "util/pmus.h"
 #include "util/record.h"
 #include "util/swbranch.h"
 
@@ -49,67 +45,6 @@ static void allow_tracer(void)
 	prctl(PR_SET_PTRACER, getppid());
 }
 
-/* The file names its source in the capabilities of the software PMU, which any perf prints. */
-static int add_capability(const char *name, const char *value)
-{
-	struct perf_pmu *pmu = perf_pmus__find("software");
-	struct perf_pmu_caps *cap;
-
-	if (!pmu || perf_pmu__caps_parse(pmu) < 0)
-		return 0;
-
-	cap = zalloc(sizeof(*cap));
-	if (!cap)
-		return -ENOMEM;
-	cap->name = strdup(name);
-	cap->value = strdup(value);
-	list_add_tail(&cap->list, &pmu->caps);
-	pmu->caps_initialized = true;
-	pmu->nr_caps++;
-	return cap->name && cap->value ? 0 : -ENOMEM;
-}
-
-static bool user_chose_rate(const struct swbranch_request *request)
-{
-	return request->opts->user_freq != UINT_MAX ||
-	       request->opts->user_interval != ULLONG_MAX ||
-	       evsel__get_config_term(request->evsel, FREQ) ||
-	       evsel__get_config_term(request->evsel, PERIOD);
-}
-
-/* Make the event a user-mode clock. */
-static void become_clock(struct evsel *evsel)
-{
-	struct perf_event_attr *attr = &evsel->core.attr;
-
-	if (attr->type != PERF_TYPE_SOFTWARE) {
-		attr->type = PERF_TYPE_SOFTWARE;
-		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		zfree(&evsel->name);
-	}
-	attr->exclude_kernel = 1;
-	attr->exclude_callchain_kernel = 1;
-	attr->exclude_hv = 1;
-	attr->exclude_guest = 0;
-	attr->precise_ip = 0;
-	evsel->precise_max = false;
-}
-
-static void announce(const struct swbranch_request *request)
-{
-	const struct perf_event_attr *attr = &request->attr;
-	bool automatic = request->source->choice == BRANCH_SOURCE_AUTO;
-	bool user_only = attr->branch_sample_type & PERF_SAMPLE_BRANCH_USER;
-
-	if (!automatic && user_only)
-		return;
-
-	pr_warning("%s the software source%s%s.\n",
-		   automatic ? "No hardware branch stacks: using" : "Using",
-		   attr->type == PERF_TYPE_SOFTWARE ? "" : " on cpu-clock",
-		   user_only ? "" : ", in user mode only");
-}
-
 /**
  * swbranch__new - take over an event that wants branch stacks
  * @request: the event and the options, both of which are adjusted
@@ -118,13 +53,12 @@ static void announce(const struct swbranch_request *request)
  *
  * Return: the source, or NULL after telling the user why not.
  */
-struct swbranch *swbranch__new(const struct swbranch_request *request)
+struct swbranch *swbranch__new(struct swbranch_request *request)
 {
 	struct record_opts *opts = request->opts;
 	struct swbranch *sw;
-	char depth[16];
 
-	if (swbranch_request__refuse(request))
+	if (swbranch_request__accept(request))
 		return NULL;
 
 	sw = zalloc(sizeof(*sw));
@@ -132,26 +66,15 @@ struct swbranch *swbranch__new(const struct swbranch_request *request)
 		return NULL;
 	sw->request = *request;
 	sw->config.wakeup_fd = -1;
-	sw->config.depth = request->source->depth ?: BRANCH_DEPTH_DEFAULT;
-	sw->config.exact_rate = user_chose_rate(request);
+	sw->config.depth = request->depth;
+	sw->config.exact_rate = request->exact_rate;
 	sw->config.pids = opts->target.pid;
 	sw->config.before_exec = target__none(&opts->target);
 
-	scnprintf(depth, sizeof(depth), "%u", sw->config.depth);
-	if (add_capability("branch_source", "software") || add_capability("branches", depth) ||
-	    pthread_atfork(NULL, NULL, allow_tracer)) {
+	if (pthread_atfork(NULL, NULL, allow_tracer)) {
 		pr_err("Not enough memory for the software branch source.\n");
 		free(sw);
 		return NULL;
-	}
-
-	announce(request);
-	become_clock(request->evsel);
-
-	/* Samples and side-band records need one clock, and user space cannot read perf's own. */
-	if (!opts->use_clockid) {
-		opts->use_clockid = true;
-		opts->clockid = CLOCK_MONOTONIC;
 	}
 	return sw;
 }
@@ -293,7 +216,7 @@ int swbranch__start(struct swbranch *sw)
 
 	waitpid(sw->tracer, NULL, __WCLONE);
 	sw->tracer = 0;
-	branch_source__suggest(sw->request.source, sw->request.opts, 0);
+	swbranch_request__suggest_plain(&sw->request);
 	return -1;
 
 out_errno:

@@ -2,17 +2,23 @@
 /*
  * What the software source cannot do, refused by name before anything starts.
  */
+#include <errno.h>
+#include <string.h>
+#include <time.h>
 #include <linux/branch_filter.h>
 #include <linux/kernel.h>
+#include <linux/zalloc.h>
 
 #include "request.h"
 #include "util/branch-source.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/evsel_config.h"
 #include "util/parse-branch-options.h"
+#include "util/pmu.h"
+#include "util/pmus.h"
 #include "util/record.h"
-#include "util/swbranch.h"
 
 #define SAMPLE_FIELDS	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |		\
 			 PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU |	\
@@ -129,13 +135,7 @@ static bool find_fault(const struct swbranch_request *request, char *why, size_t
 	return true;
 }
 
-/**
- * swbranch_request__refuse - check a request, and tell the user of any fault
- * @request: the request
- *
- * Return: true if the software source cannot serve it.
- */
-bool swbranch_request__refuse(const struct swbranch_request *request)
+static bool refuse(const struct swbranch_request *request)
 {
 	char why[512];
 
@@ -148,4 +148,110 @@ bool swbranch_request__refuse(const struct swbranch_request *request)
 	branch_source__suggest(request->source, request->opts,
 			       swbranch__nearest_filter(request->attr.branch_sample_type));
 	return true;
+}
+
+/* The file names its source in the capabilities of the software PMU, which any perf prints. */
+static int add_capability(const char *name, const char *value)
+{
+	struct perf_pmu *pmu = perf_pmus__find("software");
+	struct perf_pmu_caps *cap;
+
+	if (!pmu || perf_pmu__caps_parse(pmu) < 0)
+		return 0;
+
+	cap = zalloc(sizeof(*cap));
+	if (!cap)
+		return -ENOMEM;
+	cap->name = strdup(name);
+	cap->value = strdup(value);
+	list_add_tail(&cap->list, &pmu->caps);
+	pmu->caps_initialized = true;
+	pmu->nr_caps++;
+	return cap->name && cap->value ? 0 : -ENOMEM;
+}
+
+static bool user_chose_rate(const struct swbranch_request *request)
+{
+	return request->opts->user_freq != UINT_MAX ||
+	       request->opts->user_interval != ULLONG_MAX ||
+	       evsel__get_config_term(request->evsel, FREQ) ||
+	       evsel__get_config_term(request->evsel, PERIOD);
+}
+
+/* Make the event a user-mode clock. */
+static void become_clock(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (attr->type != PERF_TYPE_SOFTWARE) {
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		zfree(&evsel->name);
+	}
+	attr->exclude_kernel = 1;
+	attr->exclude_callchain_kernel = 1;
+	attr->exclude_hv = 1;
+	attr->exclude_guest = 0;
+	attr->precise_ip = 0;
+	evsel->precise_max = false;
+}
+
+static void announce(const struct swbranch_request *request)
+{
+	const struct perf_event_attr *attr = &request->attr;
+	bool automatic = request->source->choice == BRANCH_SOURCE_AUTO;
+	bool user_only = attr->branch_sample_type & PERF_SAMPLE_BRANCH_USER;
+
+	if (!automatic && user_only)
+		return;
+
+	pr_warning("%s the software source%s%s.\n",
+		   automatic ? "No hardware branch stacks: using" : "Using",
+		   attr->type == PERF_TYPE_SOFTWARE ? "" : " on cpu-clock",
+		   user_only ? "" : ", in user mode only");
+}
+
+/**
+ * swbranch_request__accept - refuse a request, or make its event a user-mode clock
+ * @request: the request, whose event and options are adjusted
+ *
+ * Call it before the events are configured.
+ *
+ * Return: 0, or a negative error number after telling the user why.
+ */
+int swbranch_request__accept(struct swbranch_request *request)
+{
+	struct record_opts *opts = request->opts;
+	char depth[16];
+
+	if (refuse(request))
+		return -EOPNOTSUPP;
+
+	request->depth = request->source->depth ?: BRANCH_DEPTH_DEFAULT;
+	request->exact_rate = user_chose_rate(request);
+
+	scnprintf(depth, sizeof(depth), "%u", request->depth);
+	if (add_capability("branch_source", "software") || add_capability("branches", depth)) {
+		pr_err("Not enough memory for the software branch source.\n");
+		return -ENOMEM;
+	}
+
+	announce(request);
+	become_clock(request->evsel);
+
+	/* Samples and side-band records need one clock, and user space cannot read perf's own. */
+	if (!opts->use_clockid) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+	return 0;
+}
+
+/**
+ * swbranch_request__suggest_plain - suggest the user's command without branch stacks
+ * @request: an accepted request that the source then failed to serve
+ */
+void swbranch_request__suggest_plain(const struct swbranch_request *request)
+{
+	branch_source__suggest(request->source, request->opts, 0);
 }
