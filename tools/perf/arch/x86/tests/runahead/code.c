@@ -152,7 +152,7 @@ static void troublesome(void)
 {
 	EXPECT_END(exit_syscall, NULL, SYSCALL);
 	EXPECT_END(exit_int80, NULL, SYSCALL);
-	EXPECT_END(exit_sysenter, NULL, SYSCALL);
+	EXPECT_END(exit_sysenter, NULL, INSTRUCTION);
 	EXPECT_END(divide_by_zero, NULL, FAULT);
 	EXPECT_END(misaligned, NULL, FAULT);
 	EXPECT_END(bad_mxcsr, NULL, FAULT);

@@ -2,6 +2,7 @@
 #include <linux/bitmap.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "encodings.h"
@@ -14,10 +15,20 @@ typedef void (*visitor)(const struct encoding *encoding);
 static struct encoding all_forms[MAX_FORMS];
 static size_t nr_forms, nr_legacy_forms;
 
+static u64 first_state(void)
+{
+	const char *seed = getenv("RUNAHEAD_SEED");
+
+	/* Odd, because a state of zero would never change. */
+	return (seed ? strtoull(seed, NULL, 0) : 0) * 2 * GOLDEN_RATIO_64 + 1;
+}
+
 u64 random_u64(void)
 {
-	static u64 state = 1;
+	static u64 state;
 
+	if (!state)
+		state = first_state();
 	state ^= state << 13;
 	state ^= state >> 7;
 	state ^= state << 17;

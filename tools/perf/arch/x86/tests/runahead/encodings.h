@@ -19,7 +19,7 @@ size_t encodings__forms(const struct encoding **forms);
 /* One of those, often with other prefixes, registers or constants. It may be invalid. */
 void encodings__random(struct encoding *encoding);
 
-/* The same numbers in every run. */
+/* The same numbers in every run, unless RUNAHEAD_SEED in the environment picks others. */
 u64 random_u64(void);
 void random_fill(void *buf, size_t size);
 

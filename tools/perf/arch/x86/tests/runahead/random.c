@@ -56,6 +56,8 @@ struct trial {
 	/* It stores what the architecture leaves open, or the address of an x87 instruction. */
 	bool			vague_memory;
 	u64			vague_flags;
+	/* It loads x87 state from random bytes, and the CPU is free to change the reserved bits. */
+	bool			vague_x87;
 };
 
 static void child(const void *arg __maybe_unused)
@@ -98,6 +100,13 @@ static u64 random_value(void)
 	}
 }
 
+static void clear_x87_padding(struct user_fpregs_struct *fx)
+{
+	/* An x87 register has ten of its sixteen bytes. */
+	for (int i = 0; i < 8; i++)
+		memset((u8 *)fx->st_space + 16 * i + 10, 0, 6);
+}
+
 static void randomise_xstate(void)
 {
 	struct user_fpregs_struct *fx = &xstate.fx;
@@ -106,9 +115,7 @@ static void randomise_xstate(void)
 	unsigned int ecx, edx;
 
 	random_fill(fx->st_space, sizeof(fx->st_space) + sizeof(fx->xmm_space));
-	/* An x87 register has ten of its sixteen bytes. */
-	for (int i = 0; i < 8; i++)
-		memset((u8 *)fx->st_space + 16 * i + 10, 0, 6);
+	clear_x87_padding(fx);
 	for (int i = 2; i < 8; i++) {
 		if (components & 1 << i && !sizes[i])
 			__cpuid_count(0xd, i, sizes[i], offsets[i], ecx, edx);
@@ -198,6 +205,7 @@ static bool add_insn(struct trial *t, const struct encoding *encoding)
 
 	t->branches = treatment == RA_BRANCH;
 	t->vague_memory = insn.info.mnemonic == ZYDIS_MNEMONIC_FNSTENV || op.kind >= RA_OP_FXSAVE;
+	t->vague_x87 = op.kind == RA_OP_FXRSTOR || op.kind == RA_OP_XRSTOR;
 	if (op.kind >= RA_OP_BT && op.kind <= RA_OP_BTC)
 		t->vague_flags = insn.info.cpu_flags->undefined;
 	return !t->branches && !t->vague_memory && !t->vague_flags;
@@ -223,6 +231,15 @@ static void add_epilogue(const struct trial *t)
 	*emit(at, "\xe9", 0) = 0xcc;
 }
 
+static void clear_reserved_x87_bits(struct user_fpregs_struct *fx)
+{
+	fx->cwd &= 0x1f3f;
+	/* The CPU works out "busy" and "error summary" from the other bits. */
+	fx->swd &= 0x7f7f;
+	fx->ftw &= 0xff;
+	clear_x87_padding(fx);
+}
+
 static bool same_memory(struct stepper *s, const struct trial *t)
 {
 	static struct arena predicted;
@@ -234,6 +251,10 @@ static bool same_memory(struct stepper *s, const struct trial *t)
 	predicted.fx.rip = ours->fx.rip;
 	predicted.fx.rdp = ours->fx.rdp;
 	predicted.saved[XSAVE_HEADER] = ours->saved[XSAVE_HEADER];
+	if (t->vague_x87) {
+		clear_reserved_x87_bits(&predicted.fx);
+		clear_reserved_x87_bits(&ours->fx);
+	}
 
 	for (size_t i = t->vague_memory ? sizeof(ours->data) : 0; i < 3 * PAGE; i++) {
 		u8 real = ((u8 *)ours)[PAGE + i], own = ((u8 *)&predicted)[PAGE + i];

@@ -8,6 +8,7 @@
 
 #include "allowlist.h"
 #include "cpu.h"
+#include "vendors.h"
 
 static const bool native_extensions[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
 	[ZYDIS_ISA_EXT_ADOX_ADCX] = true, [ZYDIS_ISA_EXT_AES] = true,
@@ -244,13 +245,6 @@ static enum ra_treatment treat_branch(const struct ra_insn *insn)
 	if (info->meta.branch_type != ZYDIS_BRANCH_TYPE_SHORT &&
 	    info->meta.branch_type != ZYDIS_BRANCH_TYPE_NEAR)
 		return RA_REFUSE;
-	/* Intel and AMD disagree on what a 16-bit branch does. */
-	if (info->attributes & ZYDIS_ATTRIB_HAS_REX && info->raw.rex.W)
-		return RA_BRANCH;
-	for (int i = 0; i < info->raw.prefix_count; i++) {
-		if (insn->bytes[i] == 0x66)
-			return RA_REFUSE;
-	}
 	return RA_BRANCH;
 }
 
@@ -291,7 +285,7 @@ enum ra_treatment ra_insn__treatment(const struct ra_insn *insn, struct ra_op *o
 {
 	bool wide = insn->info.operand_width == 64;
 
-	if (is_misdecoded(&insn->info))
+	if (is_misdecoded(&insn->info) || ra_insn__depends_on_vendor(insn))
 		return RA_REFUSE;
 
 	switch ((int)insn->info.mnemonic) {
