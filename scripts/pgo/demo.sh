@@ -6,8 +6,10 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/perf/tests/shell/lib/llvm.sh
+. tools/perf/tests/shell/lib/llvm.sh
 
-export PATH=$BUILD:/usr/lib/llvm-19/bin:$PATH
+export PATH=$BUILD:$PATH
 workload=(-I "$TOP/scripts/pgo/workload.py")
 rounds=${PROFILE_ROUNDS:-600}
 

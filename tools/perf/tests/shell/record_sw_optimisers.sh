@@ -6,9 +6,9 @@
 
 # shellcheck source=lib/swbranch.sh
 . "$(dirname "$0")/lib/swbranch.sh"
+# shellcheck source=lib/llvm.sh
+. "$brstack_lib/llvm.sh"
 
-# Debian keeps these off the PATH, or puts a version in their names.
-PATH=$PATH:$(printf '%s:' /usr/lib/llvm-*/bin)/usr/bin
 cp "$brstack_lib/optimisers_subject.c" app.c
 MILLIONS=100
 
@@ -51,6 +51,14 @@ to_bolt() {
 		'traces mismatching disassembled function contents: 0 ' \
 		"$(perf2bolt -p own.data -o "$2" app 2>&1)"
 	check_calls "$1" < <(bolt_calls "$2")
+}
+
+# Sorted as text, 14 would come first and 9 last.
+test_choice_of_llvm() {
+	mkdir -p lib/llvm-{9,14,19}/bin
+	check_equal "the newest LLVM comes after the user's folders, and before /usr/bin" \
+		/own:lib/llvm-19/bin:lib/llvm-14/bin:lib/llvm-9/bin:/usr/bin:/bin \
+		"$(path_with_newest_llvm /own:/usr/bin:/bin lib)"
 }
 
 test_bolt() {
@@ -124,6 +132,7 @@ test_gcc() {
 	check_equal "gcc: the program prints the same" "$(cat expected)" "$(./app.fdo $MILLIONS)"
 }
 
+test_choice_of_llvm
 have BOLT perf2bolt merge-fdata llvm-bolt && test_bolt
 have clang clang llvm-profgen llvm-profdata && test_clang
 have gcc gcc-11 create_gcov dump_gcov profile_merger && test_gcc
