@@ -11,12 +11,10 @@ import os
 import random
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
-from programs import PERF, RECORD, TOP, Program, output, programs
+from programs import PERF, RECORD, TOP, Program, arguments, output, programs, scratch_folder
 
 
 class Recording:
@@ -82,14 +80,14 @@ def threaded(scratch: Path) -> list[tuple[Program, int]]:
 
 
 def main() -> None:
-    seconds = float(sys.argv[1]) if sys.argv[1:] else 30
-    print("Slowdown at default settings (target: 3% at 20,000 entries a CPU-second)")
-    print(f"{'':12}{'slowdown':>16}{'pairs':>7}{'entries/CPU-s':>14}")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        for program, cpus in [(program, 1) for program in programs(scratch)] + threaded(scratch):
-            if program.name in (sys.argv[2:] or [program.name]):
-                measure(program, seconds, scratch, cpus)
+    with scratch_folder() as scratch:
+        single = [(program, 1) for program in programs(scratch)]
+        known = {program.name: (program, cpus) for program, cpus in single + threaded(scratch)}
+        seconds, names = arguments(30, list(known))
+        print("Slowdown at default settings (target: 3% at 20,000 entries a CPU-second)")
+        print(f"{'':12}{'slowdown':>16}{'pairs':>7}{'entries/CPU-s':>14}")
+        for program, cpus in (known[name] for name in names):
+            measure(program, seconds, scratch, cpus)
 
 
 if __name__ == "__main__":

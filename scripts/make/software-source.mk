@@ -1,8 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# What the software source costs, and how good its profiles are.
+# The software source on real programs and servers: what it costs, and how good
+# its profiles are.
 
-.PHONY: bench-overhead bench-overlap bench-memory
+.PHONY: servers bench-overhead bench-overlap bench-memory
+
+RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
+
+servers: packages-redis packages-servers
+	scripts/unpack-servers.sh
 
 BENCHES += overhead overlap memory
 bench-overhead bench-overlap: bench-%: all packages-bench-software-source
