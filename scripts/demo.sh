@@ -5,24 +5,14 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/demo-lib.sh
+. scripts/demo-lib.sh
 
-export PATH=$BUILD:$PATH PERF_PAGER=cat
 mkdir -p "$BUILD/demo"
 cd "$BUILD/demo"
 for _ in {1..40}; do
 	cat "$TOP/scripts/bench/workloads/work.sql"
 done >work.sql
-
-# run COMMAND...: not through a pipe, to which perf record would write its recording
-run() {
-	printf '\n$ %s\n' "$*"
-	"$@" >output </dev/null
-}
-
-# first LINES
-first() {
-	awk -v lines="$1" 'NF && $0 != "#" && lines-- > 0 { sub(/ +$/, ""); print }' output
-}
 
 # The function is long, so show the 24 lines in which most branches were taken.
 hottest_part() {

@@ -3,12 +3,19 @@
 # The software source on real programs and servers: what it costs, and how good
 # its profiles are.
 
-.PHONY: servers bench-overhead bench-overlap bench-memory
+.PHONY: servers demo-service test-demo-service bench-overhead bench-overlap bench-memory
 
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
 servers: packages-redis packages-servers
 	scripts/unpack-servers.sh
+
+demo-service: all packages-redis ## Record Redis under load, and report
+	$(RUN_PYTHON) scripts/bench/servers.py redis scripts/demo-service.sh
+
+SUITES += demo-service
+test-demo-service: all packages-redis
+	$(RUN_PYTHON) scripts/test-demo-service.sh
 
 BENCHES += overhead overlap memory
 bench-overhead bench-overlap: bench-%: all packages-bench-software-source
