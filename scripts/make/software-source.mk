@@ -3,7 +3,8 @@
 # The software source on real programs and servers: what it costs, and how good
 # its profiles are.
 
-.PHONY: servers demo-service test-demo-service bench-overhead bench-overlap bench-memory
+.PHONY: servers demo-service test-demo-service test-redis test-servers bench-overhead \
+	bench-overlap bench-memory
 
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
@@ -17,9 +18,19 @@ SUITES += demo-service
 test-demo-service: all packages-redis
 	$(RUN_PYTHON) scripts/test-demo-service.sh
 
+SUITES += redis
+test-redis: all stock packages-redis packages-bench-software-source
+	$(RUN_PYTHON) scripts/bench/fairness.py redis
+
+LONG_SUITES += servers
+test-servers: all stock servers packages-bench-software-source
+	$(RUN_PYTHON) scripts/bench/fairness.py redis nginx postgres
+
 BENCHES += overhead overlap memory
 bench-overhead bench-overlap: bench-%: all packages-bench-software-source
 	PYTHONDONTWRITEBYTECODE=1 scripts/bench/$*.py
+
+bench-overlap: servers
 
 bench-memory: all packages-bench-software-source
 	scripts/bench/memory.sh
