@@ -3,8 +3,8 @@
 # The software source on real programs and servers: what it costs, and how good
 # its profiles are.
 
-.PHONY: servers demo-service test-demo-service test-redis test-servers bench-overhead \
-	bench-overlap bench-memory
+.PHONY: servers demo-service test-demo-service test-redis test-servers test-cpython \
+	bench-overhead bench-overlap bench-memory
 
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
@@ -25,6 +25,10 @@ test-redis: all stock packages-redis packages-bench-software-source
 LONG_SUITES += servers
 test-servers: all stock servers packages-bench-software-source
 	$(RUN_PYTHON) scripts/bench/fairness.py redis nginx postgres
+
+LONG_SUITES += cpython
+test-cpython: all packages-cpython
+	scripts/test-cpython.sh
 
 BENCHES += overhead overlap memory
 bench-overhead bench-overlap: bench-%: all packages-bench-software-source
