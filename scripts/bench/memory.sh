@@ -1,28 +1,47 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# memory.sh [SECONDS]: the resident memory of perf record and its tracer, over a
-# long run and over 10,000 short-lived threads.
+# memory.sh [SECONDS]: the resident memory of perf record, its tracer and its
+# engine, over a long run and over 10,000 short-lived threads.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+[[ ${1:-600} =~ ^[1-9][0-9]*$ ]] || die "usage: $0 [SECONDS]"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 gcc -O1 -pthread -o "$scratch/subject" tools/perf/tests/shell/lib/swbranch_subject.c
 
-# follow TITLE ROUNDS MODE ARGUMENT: the peaks so far, after each of the rounds
+# family PID: it and its descendants. Under Yama the tracer lies between perf and the command.
+family() {
+	local child
+
+	echo "$1"
+	for child in $(pgrep -P "$1"); do
+		family "$child"
+	done
+}
+
+# The peaks so far of $PERF_PID and its helpers, each summed over the processes of that name.
+peaks() {
+	family "$PERF_PID" | sed 's|.*|/proc/&/status|' | xargs cat 2>/dev/null | awk '
+		$1 == "Name:"	{ name = $2 }
+		$1 == "VmHWM:"	{ mb[name] += $2 / 1024 }
+		END { printf "  %.0f+%.0f+%.0f", mb["perf"], mb["branch-tracer"], mb["branch-engine"] }'
+}
+export -f family peaks
+
+# follow TITLE ROUNDS MODE ARGUMENT: the peaks after each of the rounds
 follow() {
-	printf '%s, MB in perf + tracer:' "$1"
+	printf '%s, MB in perf + tracer + engine:' "$1"
 	# shellcheck disable=SC2016
-	"$BUILD/perf" record -q -B -N --branch-source=sw -j any,u -o /dev/null -- sh -c '
-		for _ in $(seq "$0"); do
-			"$@" >/dev/null
-			for pid in $PPID $(pgrep -P $PPID branch-tracer); do
-				grep VmHWM "/proc/$pid/status"
-			done
-		done' "$2" "$scratch/subject" "${@:3}" |
-		awk '{ printf "%s%.0f", NR % 2 ? "  " : "+", $2 / 1024 } END { print "" }'
+	(
+		export PERF_PID=$BASHPID
+		exec "$BUILD/perf" record -q -B -N --branch-source=sw -j any,u -o /dev/null -- \
+			bash -c 'for _ in $(seq "$0"); do "$@" >/dev/null; peaks; done' \
+			"$2" "$scratch/subject" "${@:3}"
+	)
+	echo
 }
 
 follow "After each 2,000 threads" 5 churn 2000

@@ -4,7 +4,7 @@
 # its profiles are.
 
 .PHONY: servers demo-service test-demo-service test-redis test-servers test-cpython \
-	bench-overhead bench-overlap bench-memory
+	bench-overhead bench-overlap bench-memory bench-pause bench-latency bench-loops
 
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
@@ -30,11 +30,14 @@ LONG_SUITES += cpython
 test-cpython: all packages-cpython
 	scripts/test-cpython.sh
 
-BENCHES += overhead overlap memory
-bench-overhead bench-overlap: bench-%: all packages-bench-software-source
-	PYTHONDONTWRITEBYTECODE=1 scripts/bench/$*.py
-
-bench-overlap: servers
+# BENCH_ARGS="SECONDS NAME..." shortens one of these, or runs a part of it.
+BENCHES += overhead overlap memory pause latency loops
+bench-overlap bench-pause: servers
+bench-latency: packages-redis
+bench-pause bench-latency bench-loops: stock
+bench-overhead bench-overlap bench-pause bench-latency bench-loops: bench-%: \
+		all packages-bench-software-source
+	$(RUN_PYTHON) scripts/bench/$*.py $(BENCH_ARGS)
 
 bench-memory: all packages-bench-software-source
-	scripts/bench/memory.sh
+	scripts/bench/memory.sh $(BENCH_ARGS)
