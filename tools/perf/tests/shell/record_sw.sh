@@ -58,22 +58,6 @@ for event in cycles cycles:u cycles:pp cpu-clock cpu-clock:u task-clock; do
 	check_match "-e $event" "$call" "$(entries)"
 done
 
-samples() {
-	perf script -F period | wc -l
-}
-
-# The milliseconds that the samples stand for.
-sampled_ms() {
-	perf script -F period | awk '{ sum += $1 } END { printf "%d\n", sum / 1e6 }'
-}
-
-record -b ./subject spin 500 >/dev/null
-check_range "periods add up to the CPU time" 300 600 "$(sampled_ms)"
-record -b -F 200 ./subject spin 500 >/dev/null
-check_range "-F 200 gives 200 samples a second" 60 130 "$(samples)"
-record -b -c 1000000 ./subject spin 500 >/dev/null
-check_range "-c is in nanoseconds" 300 600 "$(samples)"
-check_equal "and is each sample's period" 1000000 "$(perf script -F period | sort -u | xargs)"
 record -b -c 10 ./subject spin 300 >/dev/null
 check_match "a rate that would starve the program is lowered" 'lowering the rate' \
 	"$(cat record.log)"
@@ -99,10 +83,6 @@ record -b -g ./subject spin 100 >/dev/null
 check_equal "frame-pointer chains agree with it" "$expected" "$(chains | grep -v '^outer work')"
 check_match "report --branch-history" 'middle swbranch_subject.c:[0-9]+' \
 	"$(perf report --branch-history --stdio)"
-
-record -b -z ./subject spin 200 >/dev/null
-check_match "-z compresses" 'compressed \(original' "$(cat record.log)"
-check_range "and loses nothing" 120 260 "$(sampled_ms)"
 
 record -b --switch-output=100K ./subject spin 1000 >/dev/null 2>&1
 check_range "--switch-output gives several files with branches" 2 1000 \

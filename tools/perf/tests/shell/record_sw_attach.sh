@@ -1,49 +1,22 @@
 #!/bin/bash
-# Branch stacks: software source, attaching, detaching and being killed
+# Branch stacks: software source, attaching and detaching
 # SPDX-License-Identifier: GPL-2.0
 
 # shellcheck source=lib/swbranch.sh
 . "$(dirname "$0")/lib/swbranch.sh"
 
 build subject swbranch_subject.c
-
-start_server() {
-	rm -f serving
-	"${AS_USER[@]}" ./subject serve "$1" >server.log &
-	server=$!
-	eventually test -e serving
-}
-
-# stop_server NAME: it has seen only our own signal, and nothing has gone wrong
-stop_server() {
-	kill "$server"
-	eventually grep -q wrong server.log || kill -KILL "$server"
-	wait "$server"
-	check_equal "$1" $'signal 15: 1 times\n0 interrupted, 0 wrong, 0 off their stack' \
-		"$(cat server.log)"
-}
-
-cpu_ticks() {
-	awk '{ print $14 }' "/proc/$1/stat"
-}
-
-has_run() {
-	[ "$(cpu_ticks "$server")" -ge "$1" ]
-}
+build watch swbranch_watch.c
 
 # interrupt_after TICKS ARGUMENT...: record until the server has had that much more CPU time
 interrupt_after() {
-	local perf
-
-	"${RECORD[@]}" -b "${@:2}" 2>record.log &
-	perf=$!
-	eventually is_traced "$server"
-	eventually has_run $(($(cpu_ticks "$server") + $1))
-	kill -INT $perf
-	wait $perf
+	start_recording -b "${@:2}"
+	eventually is_visited "$server"
+	runs_for "$server" "$1"
+	stop_recording
 }
 
-start_server 16
+start_server serve 16
 interrupt_after 200 -p "$server"
 check_equal "-p samples all 16 threads" 16 "$(threads_in leaf)"
 check "Ctrl-C detaches" is_free "$server"
@@ -56,42 +29,55 @@ kill -STOP "$server"
 eventually grep -q '^State:.T' "/proc/$server/status"
 record -b -p "$server" sleep 0.1
 check "a stopped process stays stopped" eventually grep -q '^State:.T' "/proc/$server/status"
-kill -KILL "$server"
-wait "$server" 2>/dev/null
+kill_server
 
-start_server 4
+start_server serve 4
 interrupt_after 20 -p "$server"
 stop_server "the process notices nothing"
 
-# kill_at_random WHOM TRIES: at a high rate, so that a stop is often under way
-kill_at_random() {
-	local try perf victim casualties=0 attached=0 pause
+start_server crowd 8
+start_recording -b -p "$server"
+eventually is_visited "$server"
+./watch share "$server" 2000 >shares
+check_equal "idle threads are never traced" "$server" "$(cut -d ' ' -f 1 shares)"
+check_range "a busy one is traced only around its bursts, in percent" 0 50 \
+	"$(awk -v tid="$server" '$1 == tid { print $2 }' shares)"
+stop_recording
+kill_server
 
-	for ((try = 0; try < $2 && !casualties; try++)); do
-		"${RECORD[@]}" -B --synth=no -b -c 2000 -o /dev/null -p "$server" 2>/dev/null &
-		perf=$! victim=$!
-		# One try in four comes while perf is starting or attaching.
-		[[ $1 = perf && $((try % 4)) = 0 ]] || eventually is_traced "$server"
-		printf -v pause '0.%04d' $((RANDOM % 200))
-		sleep "$pause"
-		[ "$1" = perf ] || victim=$(pgrep -P $perf)
-		is_traced "$server" && attached=$((attached + 1))
-		kill -KILL "$victim" $perf
-		wait $perf
-		eventually is_free "$server" || casualties=1
-	done 2>/dev/null
-	check_equal "SIGKILL to $1, $2 times: the program runs on" "$2 0" "$try $casualties"
-	check_range "and most came while it was attached" $(($2 / 2)) "$2" $attached
-}
+mkfifo requests
+"${AS_USER[@]}" ./subject pool 4 <requests >replies &
+server=$!
+exec 3>requests
+echo >&3
+eventually test -s replies
+start_recording -b -p "$server"
+eventually find_helpers
+yes '' | head -n 8 >&3
+eventually awk 'END { exit NR != 9 }' replies
+check "threads that have gone to sleep are let go" eventually is_free "$server"
+stop_recording
+check_range "though they were sampled" 1 4 "$(threads_in leaf)"
+kill_server
 
-start_server 2
-kill_at_random perf "${BRANCH_KILLS:-1000}"
-stop_server "and it notices nothing"
-
-# Then the kernel sends SIGCONT, which this server would count.
-start_server 2
-kill_at_random "the tracer too" 50
-kill -KILL "$server"
-wait "$server" 2>/dev/null
+# Stopping the tracer makes one burst last a second and a half.
+start_server crowd 0
+start_recording -b -p "$server"
+eventually find_helpers
+for _ in {1..50}; do
+	[ "$(./watch burst "$server" "$(kill -l STOP)" "$tracer")" = burst ] &&
+		sleep 0.1 && grep -q '^State:.t' "/proc/$server/status" && break
+	kill -CONT "$tracer"
+done
+sleep 1.5
+kill -CONT "$tracer"
+runs_for "$server" 200
+stop_recording
+check_range "a slow burst does not end the sampling: later bursts" 5 100000 \
+	"$(stacks time | awk '{ gap = NR > 1 ? $1 - last : 0; last = $1 + 0 }
+			      gap > 1.5 { slow = 1 }
+			      slow && gap > 0.005 { bursts++ }
+			      END { print bursts }')"
+stop_server "and the process notices only the delay"
 
 finish

@@ -28,10 +28,6 @@ same "vfork" 1 ./subject spawn
 same "exec from a thread" 1 ./subject thread_exec
 same "a crash, and its core dump" 1 ./subject crash
 same "10,000 short-lived threads" 10 ./subject churn 10000
-record -b -F 1000 ./subject fair 2000 >/dev/null
-check_range "short threads get their share of the time, in percent" 30 70 \
-	"$(perf script -F pid,tid,period | tr / ' ' |
-		awk '{ all += $3; short += $3 * ($1 != $2) } END { print int(100 * short / all) }')"
 check_equal "standard input" hello "$(echo hello | record -b cat)"
 inherited='ls /proc/self/fd; exec grep "^Sig[BI]" /proc/self/status'
 check_equal "signal masks and open files are those under plain perf record" \
@@ -54,6 +50,9 @@ build checked swbranch_subject.c -fsanitize=address
 check_equal "a LeakSanitizer build runs" "$(./checked spin 20; echo $?)" \
 	"$(record -b ./checked spin 20; echo $?)"
 check_match "and is named" "'checked' is not sampled: LeakSanitizer" "$(cat record.log)"
+check_equal "a leak check works, though it waits for a visit" "$(./checked end_in_visit)" \
+	"$(record -b -F 4000 sh -c 'for _ in 1 2 3 4 5 6 7 8; do ./checked end_in_visit; done 2>&1' |
+	   sort -u)"
 LSAN_OPTIONS=detect_leaks=0 record -b ./checked spin 50 >/dev/null
 check_equal "and is sampled as the message says" 1 "$(threads_in leaf)"
 

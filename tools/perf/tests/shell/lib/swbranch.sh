@@ -28,7 +28,8 @@ if [ "$(id -u)" = 0 ]; then
 	AS_USER=(setpriv --reuid=65534 --regid=65534 --clear-groups
 		 env -u PERF_CONFIG HOME="$PWD" PATH="$PWD/bin:/usr/bin:/bin")
 fi
-RECORD=("${AS_USER[@]}" perf record --branch-source=sw --no-buildid-cache --no-bpf-event -o perf.data)
+RECORD=("${AS_USER[@]}" env perf record --branch-source=sw --no-buildid-cache --no-bpf-event
+	-o perf.data)
 
 perf() {
 	"${AS_USER[@]}" env perf "$@"
@@ -45,14 +46,32 @@ entries() {
 	perf script -F "${1:-brstacksym}" | sed 's/ (/(/g' | tr -s ' ' '\n' | grep .
 }
 
-# depths: the distinct numbers of entries in its samples
-depths() {
-	perf script -F brstack | awk '{ print NF }' | sort -nu
+# stacks FIELDS [OPTION...]: those fields, then the stack, of each sample that has a stack
+stacks() {
+	perf script -F "$1,brstack" "${@:2}" | grep ' 0x[0-9a-f]*/0x'
 }
 
-# threads_in FUNCTION: how many threads have a sample there
+# depths: the distinct numbers of entries in its stacks
+depths() {
+	perf script -F brstack | awk 'NF { print NF }' | sort -nu
+}
+
+# threads_in FUNCTION: how many threads have a stack that ends there
 threads_in() {
-	perf script -F tid,ip,sym | awk -v name="$1" '$3 == name { print $1 }' | sort -u | wc -l
+	stacks tid,ip,sym | awk -v name="$1" '$3 == name { print $1 }' | sort -u | wc -l
+}
+
+# record_beside_plain ARGUMENT...: record, while plain cpu-clock:u samples the same run
+# into plain.data. The two then see the same machine, however busy it is.
+record_beside_plain() {
+	rm -f perf.data plain.data
+	perf record -q -N --no-bpf-event -e cpu-clock:u -c 370000 -o plain.data -- \
+		"${RECORD[@]:${#AS_USER[@]}}" "$@" 2>record.log
+}
+
+# scaled SHORT LONG: the first number, or with BRANCH_LONG the second
+scaled() {
+	if [ -n "${BRANCH_LONG-}" ]; then echo "$2"; else echo "$1"; fi
 }
 
 # check_range NAME LOW HIGH NUMBER
@@ -74,12 +93,88 @@ eventually() {
 	done
 }
 
-# is_traced PID
-is_traced() {
-	grep -qs '^TracerPid:.[1-9]' /proc/"$1"/task/*/status
-}
-
 # is_free PID: it is alive, and none of its threads is traced or stopped
 is_free() {
 	[ -e "/proc/$1/exe" ] && ! grep -qsE '^(TracerPid:.[1-9]|State:.[Tt])' /proc/"$1"/task/*/status
 }
+
+# cpu_ticks PID: its time in user mode, in hundredths of a second
+cpu_ticks() {
+	awk '{ print $14 }' "/proc/$1/stat"
+}
+
+# has_run PID TICKS
+has_run() {
+	[ "$(cpu_ticks "$1")" -ge "$2" ]
+}
+
+# runs_for PID TICKS: wait until it has had that much more time
+runs_for() {
+	eventually has_run "$1" $(($(cpu_ticks "$1") + $2))
+}
+
+# start_server MODE THREADS: ./subject runs in the background, as $server
+start_server() {
+	rm -f serving
+	"${AS_USER[@]}" ./subject "$@" >server.log &
+	server=$!
+	eventually test -e serving
+}
+
+# start_recording ARGUMENT...: perf runs in the background, as $recorder
+start_recording() {
+	rm -f perf.data
+	"${RECORD[@]}" "$@" 2>record.log &
+	recorder=$!
+}
+
+# is_gone PID: it has exited, though it may not have been reaped
+is_gone() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+# stop_recording: as with Ctrl-C. It fails if perf does not end.
+stop_recording() {
+	local hung=0
+
+	kill -INT "$recorder"
+	eventually is_gone "$recorder" || { hung=1; kill -KILL "$recorder"; }
+	wait "$recorder"
+	return $hung
+} 2>/dev/null
+
+# find_helpers: set $tracer and $engine to the processes that work for $recorder
+find_helpers() {
+	tracer=$(pgrep -P "$recorder" -x branch-tracer) || return
+	# shellcheck disable=SC2034
+	engine=$(pgrep -P "$tracer" -x branch-engine)
+}
+
+# is_visited PID: ./watch finds one of its threads traced, within five seconds
+is_visited() {
+	[ "$(./watch any "$1" 0)" != outside ]
+}
+
+# stop_server NAME: it has seen only our own signal, and nothing has gone wrong
+stop_server() {
+	kill "$server"
+	eventually grep -q wrong server.log || kill -KILL "$server"
+	wait "$server"
+	check_equal "$1" $'signal 15: 1 times\n0 interrupted, 0 wrong, 0 off their stack' \
+		"$(cat server.log)"
+}
+
+kill_server() {
+	kill -KILL "$server"
+	wait "$server"
+} 2>/dev/null
+
+# aimed NAME TEXT ARGUMENT...: the recorded program prints TEXT, and its await_visit() saw a visit
+aimed() {
+	install -m 666 /dev/null visits
+	check_equal "$1" "$2" "$(record "${@:3}" | sort -u)"
+	check_range "$1, inside visits" 1 100000000 "$(wc -c <visits)"
+}
+
+# A test that is interrupted leaves no server behind.
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null; rm -rf "$brstack_scratch"' EXIT

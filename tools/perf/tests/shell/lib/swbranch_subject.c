@@ -3,73 +3,19 @@
  * A program that notices being disturbed. The first argument names what it
  * does, and what it prints must be the same whether or not it is recorded.
  */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "swbranch_subject.h"
+
 #include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/ptrace.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
-#define noinline	__attribute__((noipa))
-#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define MAX_THREADS	64
 
-static long argument;
-static atomic_int seen[NSIG], interrupted, wrong, off_stack, quit;
-
-static long ms_of(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-static noinline long leaf(long n)
-{
-	return n & 1 ? 3 * n + 1 : n / 2;
-}
-
-static noinline long middle(long n)
-{
-	long steps = 0;
-
-	for (; n != 1; steps++)
-		n = leaf(n);
-	return steps;
-}
-
-/* About a fifth of a millisecond. The Collatz sequences of 1 to 1000 have 59542 steps. */
-static noinline void outer(void)
-{
-	long steps = 0;
-
-	for (long n = 1; n <= 1000; n++)
-		steps += middle(n);
-	wrong += steps != 59542;
-}
-
-static void work(long ms)
-{
-	long end = ms_of(CLOCK_THREAD_CPUTIME_ID) + ms;
-
-	do
-		outer();
-	while (ms_of(CLOCK_THREAD_CPUTIME_ID) < end);
-}
+static atomic_int seen[NSIG], interrupted, off_stack, quit;
 
 static void count_signal(int sig)
 {
@@ -219,8 +165,7 @@ static void handlers(void)
 
 static void jobs(void)
 {
-	atomic_long *rounds = mmap(NULL, sizeof(*rounds), PROT_READ | PROT_WRITE,
-				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	atomic_long *rounds = share(sizeof(*rounds));
 	pid_t child = fork();
 
 	for (; !child; ++*rounds)
@@ -316,14 +261,20 @@ static void churn(void)
 		run_threads(4, brief);
 }
 
-static void *serve_one(void *unused)
+static void leave_sigterm_to_main(void)
 {
-	int epoll = epoll_create1(0);
 	sigset_t term;
 
 	sigemptyset(&term);
 	sigaddset(&term, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &term, NULL);
+}
+
+static void *serve_one(void *unused)
+{
+	int epoll = epoll_create1(0);
+
+	leave_sigterm_to_main();
 	while (!quit) {
 		work(1);
 		wait_briefly(epoll);
@@ -331,13 +282,80 @@ static void *serve_one(void *unused)
 	return NULL;
 }
 
-/* Runs until SIGTERM, with any process allowed to attach. */
-static void serve(void)
+static void open_for_business(void)
 {
-	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	catch_signals();
 	close(creat("serving", 0600));
+}
+
+/* This and the next three modes run until SIGTERM. */
+static void serve(void)
+{
+	open_for_business();
 	run_threads(argument, serve_one);
+}
+
+/* A call that is skipped, made twice or given a wrong result shows in the pipe's numbers. */
+static void *chatter_one(void *unused)
+{
+	int epoll = epoll_create1(0), ends[2];
+
+	leave_sigterm_to_main();
+	must(pipe2(ends, O_NONBLOCK));
+	for (long sent = 0, got; !quit; sent++) {
+		wrong += write(ends[1], &sent, sizeof(sent)) != sizeof(sent);
+		moment();
+		wrong += read(ends[0], &got, sizeof(got)) != sizeof(got) || got != sent;
+		if (sent % 4 == 0)
+			interrupted += usleep(20) < 0;
+		if (sent % 64 == 0)
+			wait_briefly(epoll);
+	}
+	return NULL;
+}
+
+/* Threads make system calls all the time, and sleep in some. */
+static void chatter(void)
+{
+	open_for_business();
+	run_threads(argument, chatter_one);
+}
+
+static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+
+static void *stay_idle(void *unused)
+{
+	leave_sigterm_to_main();
+	pthread_mutex_lock(&held);
+	return NULL;
+}
+
+/* The main thread computes, and the others wait in a futex. */
+static void crowd(void)
+{
+	pthread_t thread;
+
+	pthread_mutex_lock(&held);
+	for (long i = 0; i < argument; i++)
+		pthread_create(&thread, NULL, stay_idle, NULL);
+	open_for_business();
+	while (!quit)
+		outer();
+}
+
+/* It sleeps, and its children compute. */
+static void master(void)
+{
+	for (long i = 0; i < argument; i++) {
+		if (!fork_helper()) {
+			prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+			for (;;)
+				outer();
+		}
+	}
+	open_for_business();
+	while (!quit)
+		pause();
 }
 
 static pthread_barrier_t barrier;
@@ -373,27 +391,82 @@ static void identity(void)
 	printf("effective user %d\n", geteuid());
 }
 
+/* Children that are being visited exec "./setuid", and so try to gain its owner's id. */
+static void exec_setuid(void)
+{
+	for (long i = 0; i < argument; i++) {
+		if (!fork()) {
+			await_visit();
+			execl("./setuid", "setuid", "identity", NULL);
+			_exit(127);
+		}
+		wait(NULL);
+	}
+}
+
+/* What a daemon that root starts does. */
+static void drop_root(void)
+{
+	must(setgid(1));
+	must(setuid(1));
+	work(argument);
+	identity();
+}
+
+/* Root keeps what a set-uid exec gains even when it is traced, so give up root first. */
+static void drop_and_exec(void)
+{
+	await_visit();
+	must(setuid(2));
+	execl("./setuid", "setuid", "identity", NULL);
+}
+
+/* A debugger's first step, made so that the program has no symbol "ptrace". */
+static void trace_me(void)
+{
+	int status;
+
+	for (long i = 0; i < argument; i++) {
+		await_visit();
+		if (!fork())
+			_exit(!!syscall(SYS_ptrace, PTRACE_TRACEME, 0, 0, 0));
+		wait(&status);
+		wrong += !!status;
+	}
+}
+
+/* The same, by a thread that is itself being visited. */
+static void trace_me_visited(void)
+{
+	int status;
+
+	for (long i = 0; i < argument; i++) {
+		if (!fork()) {
+			await_visit();
+			_exit(!!syscall(SYS_ptrace, PTRACE_TRACEME, 0, 0, 0));
+		}
+		wait(&status);
+		wrong += !!status;
+	}
+}
+
+/* With a sanitizer, the leak check comes next, and needs ptrace. */
+static void end_in_visit(void)
+{
+	await_visit();
+}
+
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} modes[] = {
-#define MODE(name) { #name, name }
+	static const struct mode modes[] = {
 		MODE(spin), MODE(libraries), MODE(blocked), MODE(waits), MODE(handlers),
 		MODE(jobs), MODE(spawn), MODE(thread_exec), MODE(crash), MODE(churn),
-		MODE(serve), MODE(pool), MODE(identity), MODE(timeout), MODE(fair),
+		MODE(serve), MODE(chatter), MODE(crowd), MODE(pool), MODE(identity),
+		MODE(timeout), MODE(fair), MODE(exec_setuid), MODE(drop_root), MODE(trace_me),
+		MODE(trace_me_visited), MODE(end_in_visit), MODE(master), MODE(drop_and_exec),
 	};
-	size_t i = 0;
 
-	while (i < ARRAY_SIZE(modes) && (argc < 2 || strcmp(argv[1], modes[i].name)))
-		i++;
-	if (i == ARRAY_SIZE(modes))
-		return 2;
-
-	setlinebuf(stdout);
-	argument = argc > 2 ? atol(argv[2]) : 0;
-	modes[i].run();
+	run_mode(modes, ARRAY_SIZE(modes), argc, argv);
 
 	for (int sig = 1; sig < NSIG; sig++) {
 		if (seen[sig])

@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * System calls that sleep while ignored signals arrive. The kernel drops such a
+ * signal unless its target is traced, so these calls show a tracer's presence.
+ */
+#include "swbranch_subject.h"
+
+#include <linux/aio_abi.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/sem.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <termios.h>
+
+#define TIMEOUT_MS	200
+/* A try is late from here on. One that a tracer keeps restarting lasts until STREAM_MS. */
+#define LATE_MS		300
+#define STREAM_MS	2000
+#define LARGE		(2 << 20)
+
+static const struct timespec timeout = { .tv_nsec = TIMEOUT_MS * 1000000 };
+static char buffer[LARGE];
+
+/* When the stream of signals is to pause, on CLOCK_MONOTONIC. */
+static atomic_long *stream_end;
+
+/* Have a child send us a signal every @us: in turn, ignored on request and by default. */
+static pid_t start_stream(long us)
+{
+	pid_t target = getpid(), child;
+
+	signal(SIGUSR1, SIG_IGN);
+	stream_end = share(sizeof(*stream_end));
+	*stream_end = ms_of(CLOCK_MONOTONIC) + argument + STREAM_MS;
+	child = fork_helper();
+	for (long i = 0; !child; i++) {
+		usleep(us);
+		if (ms_of(CLOCK_MONOTONIC) < *stream_end)
+			kill(target, i & 1 ? SIGUSR1 : SIGWINCH);
+	}
+	return child;
+}
+
+static int with_timeouts(int socket)
+{
+	struct timeval limit = { .tv_usec = TIMEOUT_MS * 1000 };
+
+	must(setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)));
+	must(setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)));
+	return socket;
+}
+
+/* Things that never become ready. Each process has its own. */
+static int silent, full, listener, crowded, terminal, epoll, zeros, spare[2], semaphore;
+static struct sockaddr_un address = { AF_UNIX };
+static socklen_t address_size = sizeof(address);
+static aio_context_t aio;
+
+static int listen_anywhere(void)
+{
+	int fd = must(socket(AF_UNIX, SOCK_STREAM, 0));
+
+	must(bind(fd, (void *)&address, sizeof(sa_family_t)));
+	must(listen(fd, 0));
+	return with_timeouts(fd);
+}
+
+static void open_sockets(void)
+{
+	int pair[2];
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+	silent = with_timeouts(pair[0]);
+	full = silent;
+	while (send(full, buffer, 4096, MSG_DONTWAIT) > 0)
+		;
+
+	listener = listen_anywhere();
+	must(getsockname(listen_anywhere(), (void *)&address, &address_size));
+	while (!connect(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0), (void *)&address,
+			address_size))
+		;
+	crowded = with_timeouts(socket(AF_UNIX, SOCK_STREAM, 0));
+}
+
+static void open_terminal(void)
+{
+	int master = must(posix_openpt(O_RDWR | O_NOCTTY));
+	struct termios settings;
+
+	must(unlockpt(master));
+	terminal = must(open(ptsname(master), O_RDWR | O_NOCTTY));
+	must(tcgetattr(terminal, &settings));
+	cfmakeraw(&settings);
+	settings.c_cc[VMIN] = 0;
+	settings.c_cc[VTIME] = TIMEOUT_MS / 100;
+	must(tcsetattr(terminal, TCSANOW, &settings));
+}
+
+/* Each of these returns true if its call ended as one that times out does. */
+
+static bool would_block(long result)
+{
+	return result < 0 && errno == EAGAIN;
+}
+
+static bool in_recv(void)
+{
+	return would_block(recv(silent, buffer, 1, 0));
+}
+
+static bool in_recvmmsg(void)
+{
+	struct iovec part = { buffer, 1 };
+	struct mmsghdr message = { .msg_hdr = { .msg_iov = &part, .msg_iovlen = 1 } };
+
+	return would_block(recvmmsg(silent, &message, 1, 0, NULL));
+}
+
+static bool in_write(void)
+{
+	return would_block(write(full, buffer, 1));
+}
+
+static bool in_sendfile(void)
+{
+	return would_block(sendfile(full, zeros, &(off_t) { 0 }, 1));
+}
+
+static bool in_splice(void)
+{
+	return would_block(splice(silent, NULL, spare[1], NULL, 1, 0));
+}
+
+static bool in_accept(void)
+{
+	return would_block(accept(listener, NULL, NULL));
+}
+
+static bool in_connect(void)
+{
+	return would_block(connect(crowded, (void *)&address, address_size));
+}
+
+static bool in_tty_read(void)
+{
+	return !read(terminal, buffer, 1);
+}
+
+static bool in_epoll_wait(void)
+{
+	return !epoll_wait(epoll, &(struct epoll_event) {}, 1, TIMEOUT_MS);
+}
+
+static bool in_poll(void)
+{
+	return !poll(&(struct pollfd) { silent, POLLIN }, 1, TIMEOUT_MS);
+}
+
+static bool in_nanosleep(void)
+{
+	return !nanosleep(&timeout, NULL);
+}
+
+static bool in_futex(void)
+{
+	return syscall(SYS_futex, &(int) { 0 }, FUTEX_WAIT, 0, &timeout) && errno == ETIMEDOUT;
+}
+
+static bool in_sigtimedwait(void)
+{
+	sigset_t wanted;
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGUSR2);
+	return would_block(sigtimedwait(&wanted, NULL, &timeout));
+}
+
+static bool in_semtimedop(void)
+{
+	return would_block(semtimedop(semaphore, &(struct sembuf) { .sem_op = -1 }, 1, &timeout));
+}
+
+static bool in_io_getevents(void)
+{
+	return !syscall(SYS_io_getevents, aio, 1L, 1L, &(struct io_event) {}, &timeout);
+}
+
+/* A busy machine can make any one try late, but not most of them, nor by seconds. */
+static void time_call(const char *name, bool (*call)(void))
+{
+	long tries = 0, failed = 0, late = 0, shortest = STREAM_MS, longest = 0;
+	pid_t stream = start_stream(20000);
+
+	open_sockets();
+	open_terminal();
+	must(pipe(spare));
+	epoll = must(epoll_create1(0));
+	zeros = must(memfd_create("zeros", 0));
+	must(ftruncate(zeros, 1));
+	if (call == in_io_getevents && syscall(SYS_io_setup, 1, &aio)) {
+		printf("%s: unavailable\n", name);
+		return;
+	}
+
+	for (; time_remains() || tries < 5; tries++) {
+		long start, took;
+
+		await_visit();
+		start = ms_of(CLOCK_MONOTONIC);
+		*stream_end = start + STREAM_MS;
+		failed += !call();
+		took = ms_of(CLOCK_MONOTONIC) - start;
+		late += took >= LATE_MS;
+		shortest = took < shortest ? took : shortest;
+		longest = took > longest ? took : longest;
+	}
+	end_helper(stream);
+
+	/* Some timeouts are counted in ticks, and may end one tick early. */
+	if (failed || 2 * late > tries || longest >= STREAM_MS || shortest < TIMEOUT_MS - 11)
+		printf("%s: of %ld tries, %ld failed and %ld were late; they took %ld to %ld ms\n",
+		       name, tries, failed, late, shortest, longest);
+	else
+		printf("%s: on time\n", name);
+}
+
+/* One process for each call, all at once. */
+static void timeouts(void)
+{
+	static const struct {
+		const char	*name;
+		bool		(*call)(void);
+	} calls[] = {
+#define CALL(name) { #name, in_##name }
+		CALL(recv), CALL(recvmmsg), CALL(write), CALL(sendfile), CALL(splice),
+		CALL(accept), CALL(connect), CALL(tty_read), CALL(epoll_wait), CALL(poll),
+		CALL(nanosleep), CALL(futex), CALL(sigtimedwait), CALL(semtimedop),
+		CALL(io_getevents),
+	};
+
+	semaphore = must(semget(IPC_PRIVATE, 1, 0600));
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (!fork_helper()) {
+			time_call(calls[i].name, calls[i].call);
+			exit(0);
+		}
+		usleep(TIMEOUT_MS * 1000 / ARRAY_SIZE(calls));
+	}
+	while (wait(NULL) > 0)
+		;
+	semctl(semaphore, 0, IPC_RMID);
+}
+
+static atomic_int interrupted;
+
+static void wait_for_events(int ms)
+{
+	interrupted += epoll_wait(epoll, &(struct epoll_event) {}, 1, ms) < 0;
+}
+
+static void *keep_waiting(void *unused)
+{
+	for (;;)
+		wait_for_events(1000);
+	return NULL;
+}
+
+static void *keep_busy(void *unused)
+{
+	for (;;) {
+		moment();
+		usleep(10);
+	}
+	return NULL;
+}
+
+static void start_thread(void *(*body)(void *))
+{
+	pthread_t thread;
+
+	epoll = epoll ?: must(epoll_create1(0));
+	pthread_create(&thread, NULL, body, NULL);
+}
+
+/* Its end sends a SIGCHLD, which is ignored by default. */
+static void fork_brief_child(void)
+{
+	long us = random() % 1000;
+
+	if (!must(fork()))
+		_exit(usleep(us));
+}
+
+static void forker_waits(void)
+{
+	start_thread(keep_busy);
+	start_thread(keep_busy);
+	for (long i = 0; time_remains(); i++) {
+		if (i % 8 == 0)
+			await_visit();
+		fork_brief_child();
+		wait_for_events(1);
+		wait(NULL);
+	}
+	printf("%d interrupted\n", interrupted);
+}
+
+static void forker_computes(void)
+{
+	start_thread(keep_waiting);
+	while (time_remains()) {
+		fork_brief_child();
+		while (!waitpid(-1, NULL, WNOHANG))
+			outer();
+	}
+	printf("%d interrupted\n", interrupted);
+}
+
+/* A signal for the process goes to another thread while the main one is stopped. */
+static void main_computes(void)
+{
+	pid_t stream = start_stream(1000);
+
+	start_thread(keep_waiting);
+	while (time_remains())
+		outer();
+	end_helper(stream);
+	printf("%d interrupted\n", interrupted);
+}
+
+/* Move LARGE bytes at a time through @ours, while a child is slow at the other end. */
+static void transfer(int ours, int theirs, bool writes)
+{
+	pid_t stream = start_stream(2000), peer = fork_helper();
+	long cut = 0;
+
+	while (!peer) {
+		must(writes ? read(theirs, buffer, LARGE / 16) : write(theirs, buffer, LARGE / 16));
+		usleep(200);
+	}
+	while (time_remains()) {
+		await_visit();
+		if (writes)
+			cut += write(ours, buffer, LARGE) != LARGE;
+		else
+			cut += recv(ours, buffer, LARGE, MSG_WAITALL) != LARGE;
+	}
+	end_helper(peer);
+	end_helper(stream);
+	printf("%ld short\n", cut);
+}
+
+static void pipe_write(void)
+{
+	must(pipe(spare));
+	transfer(spare[1], spare[0], true);
+}
+
+static void socket_write(void)
+{
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, spare));
+	transfer(spare[1], spare[0], true);
+}
+
+static void socket_read(void)
+{
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, spare));
+	transfer(spare[1], spare[0], false);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		MODE(timeouts), MODE(forker_waits), MODE(forker_computes), MODE(main_computes),
+		MODE(pipe_write), MODE(socket_write), MODE(socket_read),
+	};
+
+	run_mode(modes, ARRAY_SIZE(modes), argc, argv);
+	return wrong;
+}

@@ -1,0 +1,77 @@
+#!/bin/bash
+# Branch stacks: software source, counts are fair
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/swbranch.sh
+. "$(dirname "$0")/lib/swbranch.sh"
+
+build rounds swbranch_rounds.c
+
+# run MODE MS [OPTION or WRAPPER...]: record that much CPU time, and leave its entries in a file
+run() {
+	record -v -j any,u "${@:3}" ./rounds "$1" "$(($2 * $(scaled 1 5)))"
+	entries brstacksym >branches
+}
+
+# trips FUNCTION: how often its loop went back
+trips() {
+	grep -c "^$1+[^/]*/$1+" branches
+}
+
+calls() {
+	grep -c "^[^/]*/$1+0x0/" branches
+}
+
+# ratio SCALE A B: SCALE * A / B, or nothing if B is 0
+ratio() {
+	[ "$3" = 0 ] || echo $(($1 * $2 / $3))
+}
+
+# check_thirds NAME: each function has 33.3% of the trips, within 3 points
+check_thirds() {
+	local counts=("$(trips first)" "$(trips second)" "$(trips third)") count share
+
+	for count in "${counts[@]}"; do
+		share=$(ratio 1000 "$count" $((counts[0] + counts[1] + counts[2])))
+		((share >= 303 && share <= 363)) && continue
+		fail "$1" "trips: ${counts[*]}" "$(cat record.log)"
+		return
+	done
+	pass "$1"
+}
+
+betweens=(nothing system_call read_clock short_sleep round_trip anonymous_page file_page)
+[ "$(uname -m)" != x86_64 ] || betweens+=(run_rdtsc run_cpuid)
+for between in "${betweens[@]}"; do
+	run "$between" 600
+	check_thirds "three identical functions get a third each, around: $between"
+	check_no_match "and there is no warning, around: $between" 'cut short' "$(cat record.log)"
+done
+
+run system_call 600 -F 8000
+check_thirds "and at a high rate"
+
+shifted=(unshare --map-root-user --time --monotonic 1000000 --fork)
+if "${AS_USER[@]}" "${shifted[@]}" true 2>/dev/null; then
+	run read_clock 600 "${shifted[@]}"
+	check_thirds "and around a clock in another time namespace"
+	check_equal "which a burst does not take for its own" 0 "$(calls time_went_back)"
+else
+	skip "a clock in another time namespace" "this user cannot make a time namespace"
+fi
+
+run one_in_four 600
+check_range "a branch to a system call, one time in four, in thousandths" 230 270 \
+	"$(ratio 1000 "$(calls system_call)" "$(calls first)")"
+
+run trips 3000
+check_range "a loop of 1,000 trips before a system call" 900 1100 \
+	"$(ratio 1 "$(trips first)" "$(calls first)")"
+check_range "a loop of 100 trips after it" 90 110 \
+	"$(ratio 1 "$(trips second)" "$(calls second)")"
+
+run own_signal 300
+check_match "bursts that signals cut short are warned of, with the cause" 'cut short.*signal' \
+	"$(cat record.log)"
+
+finish
