@@ -14,6 +14,7 @@
 #include "annotate-branch.h"
 #include "branch-decode.h"
 #include "branch-profile.h"
+#include "branch-sample.h"
 #include "debug.h"
 #include "dso.h"
 #include "evlist.h"
@@ -91,6 +92,14 @@ static bool has_entry(struct evlist *evlist, const struct symbol *sym)
 	return false;
 }
 
+static bool needs_entry(struct symbol *sym, const char *name)
+{
+	/* Among time samples, a function with a histogram also has an entry. */
+	if (!name)
+		return !symbol__annotation(sym)->src;
+	return !strcmp(sym->name, name) && !has_entry(view.evsel->evlist, sym);
+}
+
 static int add_entry(struct map *map, struct symbol *sym)
 {
 	struct hists *hists = evsel__hists(view.evsel);
@@ -124,7 +133,7 @@ int annotate_branch__add_entries(const char *name)
 	size_t nr;
 	int err = 0;
 
-	if (!view.finished)
+	if (!view.finished || (!name && !evsel__splits_samples(view.evsel)))
 		return 0;
 
 	sites = branch_profile__all_sites(view.profile, &nr);
@@ -132,8 +141,7 @@ int annotate_branch__add_entries(const char *name)
 		struct map *map = sites[i].map;
 		struct symbol *sym = map ? map__find_symbol(map, sites[i].offset) : NULL;
 
-		if (sym && sym != last && !strcmp(sym->name, name) &&
-		    !has_entry(view.evsel->evlist, sym))
+		if (sym && sym != last && needs_entry(sym, name))
 			err = add_entry(map, sym);
 		last = sym;
 	}

@@ -29,7 +29,10 @@ int annotate_branch__finish(void);
 /* Forgets the samples. Call it before deleting their session. */
 void annotate_branch__exit(void);
 
-/* Gives each function called @name that has branches a histogram entry, if it lacks one. */
+/*
+ * Gives each function called @name that has branches a histogram entry, if it
+ * lacks one. NULL means all that only stack samples, which make no entry, ran through.
+ */
 int annotate_branch__add_entries(const char *name);
 
 /* Sets &annotation_line.branches and .heat in a function that was just disassembled. */

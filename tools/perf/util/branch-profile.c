@@ -13,6 +13,7 @@
 
 #include "util/branch.h"
 #include "util/branch-profile-internal.h"
+#include "util/branch-sample.h"
 #include "util/evsel.h"
 #include "util/sample.h"
 
@@ -264,6 +265,11 @@ int branch_profile__add_sample(struct branch_profile *profile, struct evsel *evs
 		if (err)
 			return err;
 		profile->checked = evsel;
+	}
+
+	if (evsel__sample_kind(evsel, sample) == SAMPLE_KIND_TIME) {
+		totals->time_samples++;
+		return 0;
 	}
 
 	nr = sample->branch_stack->nr;

@@ -103,6 +103,7 @@ struct branch_run {
 /**
  * struct branch_totals - what went into a profile, and what was left out
  * @samples: samples with a branch stack
+ * @time_samples: the software source's samples without one, which nothing else counts
  * @entries: their entries, less the empty slots
  * @empty: empty slots
  * @runs: runs that were counted
@@ -115,6 +116,7 @@ struct branch_run {
  */
 struct branch_totals {
 	u64	samples;
+	u64	time_samples;
 	u64	entries;
 	u64	empty;
 	u64	runs;

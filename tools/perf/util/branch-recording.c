@@ -187,7 +187,7 @@ void branch_recording__fprintf_notes(struct branch_recording *recording, FILE *f
 
 	if (recording->interrupted)
 		fprintf(fp, "%sReading was interrupted: later samples are left out.\n", prefix);
-	if (!totals->samples && recording->unselected)
+	if (!totals->samples && !totals->time_samples && recording->unselected)
 		fprintf(fp, "%sNo sample matches --comms, --pid and --tid.\n", prefix);
 	else if (!totals->entries)
 		fprintf(fp, "%sNo branches were sampled: record for longer, or more often.\n",
