@@ -28,12 +28,14 @@ FLAGS = {"mispred": 1, "predicted": 1, "in_tx": 1, "abort": 1, "cycles": 16, "ty
 RECORD_COMM, RECORD_EXIT, RECORD_FORK, RECORD_SAMPLE, RECORD_MMAP2 = 3, 4, 7, 9, 10
 RECORD_ATTR, RECORD_BUILD_ID, RECORD_FINISHED_ROUND, RECORD_FEATURE = 64, 67, 68, 80
 MISC_KERNEL, MISC_USER, MISC_EXEC, MISC_BUILD_ID_SIZE = 1, 2, 1 << 13, 1 << 15
+MISC_MMAP_DATA = 1 << 13
 SAMPLE_IP, SAMPLE_TID, SAMPLE_TIME, SAMPLE_CALLCHAIN = 1, 2, 4, 1 << 5
 SAMPLE_PERIOD, SAMPLE_BRANCH_STACK = 1 << 8, 1 << 11
 HEADER_BUILD_ID, HEADER_HOSTNAME, HEADER_ARCH, HEADER_BRANCH_STACK = 2, 3, 6, 15
+HEADER_PMU_CAPS = 31
 CONTEXT_USER = (1 << 64) - 512
 MAGIC = 0x32454c4946524550
-ATTR_SIZE, FILE_HEADER_SIZE = 136, 104
+ATTR_SIZE, SOFTWARE_ATTR_SIZE, FILE_HEADER_SIZE = 136, 128, 104
 PID = 100
 
 Entry = collections.namedtuple("Entry", ["source", "target", *FLAGS], defaults=[0] * len(FLAGS))
@@ -74,13 +76,16 @@ class Recording:
     callchains:  whether samples have call chains
     big_endian:  the byte order of the machine that recorded
     arch:        its "uname -m"
+    software:    whether it is the software source's: cpu-clock, and named in the header
     """
 
-    def __init__(self, branches="any,u", callchains=False, big_endian=False, arch=None):
+    def __init__(self, branches="any,u", callchains=False, big_endian=False, arch=None,
+                 software=False):
         self.branches = branches.split(",") if branches else []
         self.callchains = callchains
         self.big_endian = big_endian
         self.arch = arch or os.uname().machine
+        self.software = software
         self.records = []
         self.build_ids = {}
         self.named = set()
@@ -126,6 +131,11 @@ class Recording:
             self.comm(os.path.basename(name)[:15], pid)
         self.side_band(RECORD_MMAP2, MISC_USER, pid,
                        self.pack("II3Q24xII", pid, pid, start, size, offset, 5, 2) + padded(name))
+
+    def mmap_data(self, start, pid=PID):
+        """Map a page of anonymous data."""
+        self.side_band(RECORD_MMAP2, MISC_USER | MISC_MMAP_DATA, pid,
+                       self.pack("II3Q24xII", pid, pid, start, 4096, 0, 3, 2) + padded("//anon"))
 
     def mmap(self, path, base=0x555555554000, pid=PID, name=None, build_id=None):
         """Load an ELF file, at base if it is position-independent, and return its Mapping.
@@ -184,8 +194,9 @@ class Recording:
         sample_id_all = 1
         flags = self.bit_fields([(0, 5), (exclude_kernel, 1), (0, 12), (sample_id_all, 1)])
         branch_sample_type = sum(1 << FILTERS.index(word) for word in self.branches)
-        return (self.pack("II4Q", 0, ATTR_SIZE, 0, 1, sample_type, 0) + flags +
-                self.pack("24xQ", branch_sample_type)).ljust(ATTR_SIZE, b"\0")
+        size = SOFTWARE_ATTR_SIZE if self.software else ATTR_SIZE
+        return (self.pack("II4Q", int(self.software), size, 0, 1, sample_type, 0) + flags +
+                self.pack("24xQ", branch_sample_type)).ljust(size, b"\0")
 
     def features(self):
         def string(text):
@@ -194,6 +205,9 @@ class Recording:
         features = {HEADER_HOSTNAME: string("test"), HEADER_ARCH: string(self.arch)}
         if self.branches:
             features[HEADER_BRANCH_STACK] = b""
+        if self.software:
+            features[HEADER_PMU_CAPS] = (self.pack("II", 1, 1) + string("branch_source") +
+                                         string("software") + string("software"))
         return features
 
     def build_id_records(self):
