@@ -3,7 +3,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Each tool reads the same stacks twice: alone, and among samples with empty stacks.
-# shellcheck disable=SC2317
+# shellcheck disable=SC2119,SC2317
 
 # shellcheck source=lib/brstack.sh
 . "$(dirname "$0")/lib/brstack.sh"

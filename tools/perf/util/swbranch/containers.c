@@ -159,6 +159,7 @@ static bool hold(struct held_file *held, const char *path, const struct mapped_f
 static int add_to_cache(const struct mapped_file *file, const struct held_file *elf, pid_t pid)
 {
 	char id[SBUILD_ID_SIZE], path[PATH_MAX], *dir;
+	const struct mapped_file by_id = { .bid = file->bid };
 	struct held_file debug;
 	int err;
 
@@ -176,13 +177,15 @@ static int add_to_cache(const struct mapped_file *file, const struct held_file *
 	/* A stripped program's symbols may be in a file of their own. */
 	scnprintf(path, sizeof(path), "/proc/%d/root/usr/lib/debug/.build-id/%.2s/%s.debug",
 		  pid, id, id + 2);
-	if (!err && hold(&debug, path, &(struct mapped_file) { .bid = file->bid })) {
+	if (!err && hold(&debug, path, &by_id)) {
 		scnprintf(path, sizeof(path), "%s/debug", dir);
 		copyfile(debug.name, path);
 		close(debug.fd);
 	}
 	free(dir);
-	return err ?: build_id_cache__add(id, elf->name, NULL, NULL, false, false, file->path, NULL);
+	if (err)
+		return -1;
+	return build_id_cache__add(id, elf->name, NULL, NULL, false, false, file->path, NULL);
 }
 
 static enum file_state examine(struct containers *containers, struct mapped_file *file,
@@ -335,25 +338,28 @@ static int set_build_id(struct dso *dso, void *containers)
 static int choose_for_header(struct dso *dso, void *containers)
 {
 	struct mapped_file *file = find_file(containers, dso);
-	const char *fault;
 
 	/* A deleted file without an id is a JIT's memory, which never had symbols. */
 	if (!file || (!file->bid.size && strstr(file->path, " (deleted)")))
 		return 0;
 
-	if (file->state == FILE_MISSED) {
-		fault = "had gone before perf could read it, or may not be read. Read the recording with --symfs";
-	} else if (!file->bid.size) {
-		fault = "has no build id, so its symbols cannot be kept. Link it with --build-id, or read the recording with --symfs";
-	} else if (dsos__for_each_dso(dso__dsos(dso), has_other_id, file)) {
-		fault = "differs from another sampled file of that name, and the recording has room for the symbols of one. Record each container by itself";
-	} else {
-		/* Branches and call chains also lead into files in which no sample fell. */
+	/* Branches and call chains also lead into files in which no sample fell. */
+	if (file->bid.size && !dsos__for_each_dso(dso__dsos(dso), has_other_id, file)) {
 		dso__set_hit(dso);
 		return 0;
 	}
-	if (dso__hit(dso) && may_warn(containers, file))
-		pr_warning("A container's %s %s.\n", file->path, fault);
+	if (!dso__hit(dso) || !may_warn(containers, file))
+		return 0;
+
+	if (file->state == FILE_MISSED)
+		pr_warning("A container's %s had gone before perf could read it, or may not be read. Read the recording with --symfs.\n",
+			   file->path);
+	else if (!file->bid.size)
+		pr_warning("A container's %s has no build id, so its symbols cannot be kept. Link it with --build-id, or read the recording with --symfs.\n",
+			   file->path);
+	else
+		pr_warning("A container's %s differs from another sampled file of that name, and the recording has room for the symbols of one. Record each container by itself.\n",
+			   file->path);
 	return 0;
 }
 
