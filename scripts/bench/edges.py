@@ -97,28 +97,40 @@ def steady_edges(server: Server) -> Edges:
                   lambda: run(2 * server.batch) - run(server.batch))
 
 
+def edges_within(text: range, shift: int, entries: Counter[str]) -> Edges:
+    """From entries as perf script prints them: FROM/TO/PREDICTION/TX/ABORT/CYCLES/TYPE/..."""
+    edges: Edges = Counter()
+    for entry, count in entries.items():
+        fields = entry.split("/")
+        edge = int(fields[0], 16) + shift, int(fields[1], 16) + shift
+        if fields[6] != "RET" and edge[0] in text and edge[1] in text:
+            edges[edge] += count
+    return edges
+
+
 def sampled_edges(binary: str, data: Path) -> list[Edges]:
     """The edges of each process that ran the binary. Samples without a stack add nothing."""
     binary = os.path.realpath(binary)
     text, bias = text_section(binary)
     mapping = re.compile(r"MMAP2 (\d+)/\d+: \[0x(\w+)\(\w+\) @ (\w+) .*: r-xp " +
                          re.escape(binary) + "$")
-    entry = re.compile(r" 0x(\w+)/0x(\w+)/(?:[^/]*/){4}(?!RET)")
-    processes: dict[str, tuple[int, Edges]] = {}
-    result: list[Edges] = []
+    # What to add to a process's addresses, and how often it has each entry, still as text.
+    processes: list[tuple[int, Counter[str]]] = []
+    by_pid: dict[str, Counter[str]] = {}
 
     with subprocess.Popen([PERF, "script", "-i", str(data), "-F", "pid,brstack",
                            "--show-mmap-events"], stdout=subprocess.PIPE, text=True) as script:
         for line in script.stdout or ():
-            pid = line.split(None, 1)[0]
-            if "MMAP" in line and (mapped := mapping.search(line)):
-                result.append(Counter())
-                processes[mapped[1]] = int(mapped[3], 16) + bias - int(mapped[2], 16), result[-1]
-            elif pid in processes:
-                shift, edges = processes[pid]
-                found = ((int(a, 16) + shift, int(b, 16) + shift) for a, b in entry.findall(line))
-                edges.update(edge for edge in found if edge[0] in text and edge[1] in text)
-    return result
+            pid, *entries = line.split()
+            if "PERF_RECORD_MMAP" not in line:
+                by_pid.get(pid, Counter()).update(entries)
+            elif mapped := mapping.search(line):
+                by_pid[mapped[1]] = Counter()
+                processes.append((int(mapped[3], 16) + bias - int(mapped[2], 16),
+                                  by_pid[mapped[1]]))
+    if script.returncode:
+        sys.exit(f"error: perf script cannot read {data}")
+    return [edges_within(text, shift, counts) for shift, counts in processes]
 
 
 def total(parts: Iterable[Edges]) -> Edges:
