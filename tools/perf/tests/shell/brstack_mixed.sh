@@ -88,6 +88,29 @@ done
 check_equal "annotate counts the 20 and the 10 time samples of two instructions" "20 10" \
 	"$(percents mixed.data --stdio -n alpha | xargs)"
 
+# await REGEX: prints the terminal once it matches
+await() {
+	local screen deadline=$((SECONDS + 30))
+
+	until screen=$(tmux -S tmux capture-pane -p) && grep -qE "$1" <<<"$screen"; do
+		[ $SECONDS -lt $deadline ] || break
+		sleep 0.1
+	done
+	echo "$screen"
+}
+
+if ! perf check feature -q libslang; then
+	skip "the TUI" "perf was built without libslang"
+elif (require "the TUI" tmux); then
+	tmux -S tmux -f /dev/null new-session -d -x 170 -y 100 -c "$PWD" \
+		env TERM=xterm "$(command -v perf)" report -b -i mixed.data
+	await alpha >/dev/null
+	tmux -S tmux send-keys a
+	check_equal "time: annotating a row of report -b in the TUI" "66.67 33.33" \
+		"$(await '^ *33\.33 ' | grep -oE '^ *[0-9]+\.[0-9]+ ' | xargs)"
+	tmux -S tmux kill-server
+fi
+
 same branches stacks.data mixed.data report --stdio
 same branches stacks.data mixed.data report --stdio -b -n -s addr_from,addr_to
 same branches stacks.data mixed.data report --stdio --branch-history -n
