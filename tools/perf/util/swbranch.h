@@ -2,10 +2,9 @@
 /*
  * The software source of branch stacks, as "perf record" sees it.
  *
- * It stands in for one event. The kernel's side of that event supplies only
- * the side-band records; its samples come from a tracer process, through a ring
- * buffer like the kernel's. Every function but swbranch__new() accepts a NULL
- * source, and then does nothing.
+ * It stands in for one event, which the kernel samples as a plain clock. That gives
+ * the time profile, and names the threads that a tracer process is to visit for
+ * their branches. Every function but swbranch__new() accepts a NULL source.
  */
 #ifndef __PERF_SWBRANCH_H
 #define __PERF_SWBRANCH_H
@@ -14,8 +13,9 @@
 #include <linux/types.h>
 
 #include "debug.h"
+#include "mmap.h"
 
-struct mmap;
+struct machine;
 struct swbranch;
 struct swbranch_request;
 
@@ -31,7 +31,10 @@ static inline bool swbranch__is_built(void)
 struct swbranch *swbranch__new(struct swbranch_request *request);
 int swbranch__before_open(struct swbranch *sw);
 int swbranch__start(struct swbranch *sw);
-int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push);
+void swbranch__keep_symbols(struct swbranch *sw, bool cache);
+int swbranch__read(struct swbranch *sw, struct mmap *map, void *to, swbranch_push_fn *push);
+int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push, bool all);
+void swbranch__end_file(struct swbranch *sw, struct machine *machine);
 void swbranch__stop(struct swbranch *sw);
 void swbranch__delete(struct swbranch *sw);
 
@@ -44,7 +47,7 @@ static inline bool swbranch__is_built(void)
 
 static inline struct swbranch *swbranch__new(struct swbranch_request *request __maybe_unused)
 {
-	pr_err("This perf has no software branch source, which needs x86-64 and a build with Zydis.\n"
+	pr_err("This perf has no software branch source, which needs x86-64 and a build with Zydis and libseccomp.\n"
 	       "Drop --branch-source=sw to use the hardware.\n");
 	return NULL;
 }
@@ -59,10 +62,26 @@ static inline int swbranch__start(struct swbranch *sw __maybe_unused)
 	return 0;
 }
 
+static inline void swbranch__keep_symbols(struct swbranch *sw __maybe_unused,
+					  bool cache __maybe_unused)
+{
+}
+
+static inline int swbranch__read(struct swbranch *sw __maybe_unused, struct mmap *map, void *to,
+				 swbranch_push_fn *push)
+{
+	return perf_mmap__push(map, to, push);
+}
+
 static inline int swbranch__push(struct swbranch *sw __maybe_unused, void *to __maybe_unused,
-				 swbranch_push_fn *push __maybe_unused)
+				 swbranch_push_fn *push __maybe_unused, bool all __maybe_unused)
 {
 	return 0;
+}
+
+static inline void swbranch__end_file(struct swbranch *sw __maybe_unused,
+				      struct machine *machine __maybe_unused)
+{
 }
 
 static inline void swbranch__stop(struct swbranch *sw __maybe_unused)

@@ -2,76 +2,140 @@
 /*
  * What passes between perf record and its tracer process.
  *
+ * perf sends an invitation on a socket, the tracer visits the thread that it
+ * names, and a report comes back. The samples go through a ring buffer like the
+ * kernel's. When the socket closes, the tracer lets go of everything and exits.
+ *
  * The tracer is a process of its own so that it outlives a perf that is killed,
- * and can let go of the program in good order. It also keeps the program's
- * instructions out of perf's address space, and its stops out of perf's wait().
+ * and so that its tracees stay out of perf's wait(). It never prints: a stopped
+ * terminal would block it while it holds a thread.
  */
 #ifndef __PERF_SWBRANCH_CHANNEL_H
 #define __PERF_SWBRANCH_CHANNEL_H
 
-#include <signal.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
-#include "runahead.h"
+#include "arch.h"
 
-struct perf_thread_map;
-
-/* To the tracer: look at &swbranch_shared.enabled again. */
-#define SWBRANCH_SIG_UPDATE	SIGUSR1
-/* To the tracer: detach and exit. The kernel sends it too, when perf dies. */
-#define SWBRANCH_SIG_QUIT	SIGTERM
+#define TRACER_NAME	"branch-tracer"
+#define ENGINE_NAME	"branch-engine"
 
 /**
- * struct swbranch_shared - in memory that both processes map
- * @enabled: whether to sample, written by perf; the tracer writes the rest
- * @bursts: how many bursts ran, by how they ended; RUNAHEAD_RUNNING is "as planned"
- * @entries: branches recorded
- * @instructions: instructions run ahead
- * @burst_ns: CPU time spent on bursts
- * @skipped: stops given no burst, because another thread's was due
- * @lost: samples that found the ring buffer full
- */
-struct swbranch_shared {
-	bool	enabled;
-	u64	bursts[RUNAHEAD_END_MAX];
-	u64	entries;
-	u64	instructions;
-	u64	burst_ns;
-	u64	skipped;
-	u64	lost;
-};
-
-/**
- * struct swbranch_config - what the tracer starts with
- * @parent: perf record
+ * struct swbranch_config - what holds for the whole recording
  * @attr: the event, as the file describes it
  * @id: its sample id
- * @depth: entries in a sample
- * @exact_rate: the user chose the period or frequency in @attr
- * @threads: the threads to attach to
- * @pids: the argument of -p, whose other threads are wanted too, or NULL
- * @before_exec: @threads is the workload, which is yet to call exec
- * @shared: see &struct swbranch_shared
- * @ring: the control page of the ring buffer for samples
- * @wakeup_fd: an eventfd, signalled when the ring buffer is worth emptying
- * @ready_fd: a pipe, given one byte once every thread is attached
+ * @depth: entries in a full stack
+ * @wide: the threads are not the user's own choice: -a, -C, -G or -u
+ * @per_cpu: the clock belongs to the CPUs, and not to the threads
  */
 struct swbranch_config {
-	pid_t				parent;
-	struct perf_event_attr		attr;
-	u64				id;
-	unsigned int			depth;
-	bool				exact_rate;
-	struct perf_thread_map		*threads;
-	const char			*pids;
-	bool				before_exec;
-	struct swbranch_shared		*shared;
-	struct perf_event_mmap_page	*ring;
-	int				wakeup_fd;
-	int				ready_fd;
+	struct perf_event_attr	attr;
+	u64			id;
+	unsigned int		depth;
+	bool			wide;
+	bool			per_cpu;
 };
 
-int tracer__main(void *arg);
+/**
+ * struct channel - one process's end of it
+ * @socket: for invitations and reports
+ * @config: shared; perf fills it in before the first invitation
+ * @ring: shared; the control page of the ring buffer for samples
+ */
+struct channel {
+	int				socket;
+	struct swbranch_config		*config;
+	struct perf_event_mmap_page	*ring;
+};
+
+/**
+ * struct burst_plan - a burst ends with the stack that reaches either limit
+ * @samples: a number of stacks
+ * @work: a number of instructions, in which a system call counts as many
+ */
+struct burst_plan {
+	unsigned int	samples;
+	u64		work;
+};
+
+/**
+ * enum invitation_kind - what to do with a thread
+ * @INVITE_RUNNING: stop it a little later, and run a burst
+ * @INVITE_NEWBORN: the same, but sooner, because it may not last
+ * @INVITE_PROBE: only find out whether it could be visited
+ * @INVITE_EXEC: report as for a probe, then run a burst at its exec and report again
+ */
+enum invitation_kind { INVITE_RUNNING, INVITE_NEWBORN, INVITE_PROBE, INVITE_EXEC };
+
+/**
+ * struct invitation - a request for one visit
+ * @kind: what to do
+ * @pid: the process
+ * @tid: the thread
+ * @plan: where the burst is to end
+ * @period: the CPU time that the visit stands for, before any stretching
+ */
+struct invitation {
+	enum invitation_kind	kind;
+	pid_t			pid;
+	pid_t			tid;
+	struct burst_plan	plan;
+	u64			period;
+};
+
+/* How a visit ended. The values of &enum runahead_end come first. */
+enum visit_end {
+	VISIT_COMPLETE = RUNAHEAD_RUNNING,
+	VISIT_SLEPT = RUNAHEAD_END_MAX,
+	VISIT_SIGNAL,
+	VISIT_EXITED,
+	VISIT_QUIT,
+	VISIT_BUSY,
+	VISIT_ENGINE_FAILED,
+	/* From here on, why a thread was left alone. */
+	VISIT_INIT,
+	VISIT_REAL_TIME,
+	VISIT_DEBUGGED,
+	VISIT_DENIED,
+	VISIT_32BIT,
+	VISIT_LEAK_CHECKER,
+	VISIT_PRIVILEGED,
+	VISIT_LOST_PRIVILEGE,
+	VISIT_SIGCONT,
+	VISIT_NO_TIMER,
+	VISIT_NO_ENGINE,
+	VISIT_END_MAX,
+};
+
+/**
+ * struct visit_report - what came of an invitation
+ * @invitation: that invitation
+ * @end: how the visit ended
+ * @error: the error number behind @end, or for VISIT_DEBUGGED the debugger's id
+ * @name: the thread's name
+ * @has_burst: a burst began
+ * @done: how far it went
+ * @entries: the branches that it recorded
+ * @lost: its samples that found the ring buffer full
+ * @calls: the system calls across which it was carried
+ * @stops: how often the thread stopped
+ * @timer_laps: the timer's periods until one ended in user mode, or 0
+ * @cpu_ns: the CPU time of the tracer and the engine
+ */
+struct visit_report {
+	struct invitation	invitation;
+	enum visit_end		end;
+	int			error;
+	char			name[16];
+	bool			has_burst;
+	struct burst_plan	done;
+	unsigned int		entries;
+	unsigned int		lost;
+	unsigned int		calls;
+	unsigned int		stops;
+	unsigned int		timer_laps;
+	u64			cpu_ns;
+};
 
 #endif /* __PERF_SWBRANCH_CHANNEL_H */

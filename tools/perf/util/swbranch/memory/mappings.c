@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <api/io.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/fs.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <stdio.h>
@@ -11,23 +11,12 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "mappings.h"
-
-#ifndef PROCMAP_QUERY
-/* Linux 6.11's interface, for building with older headers. */
-struct procmap_query {
-	u64 size, query_flags, query_addr;
-	u64 vma_start, vma_end, vma_flags, vma_page_size, vma_offset, inode;
-	u32 dev_major, dev_minor, vma_name_size, build_id_size;
-	u64 vma_name_addr, build_id_addr;
-};
-
-#define PROCMAP_QUERY			_IOWR('f', 17, struct procmap_query)
-#define PROCMAP_QUERY_VMA_SHARED	8
-#endif
+#include "procmap.h"
 
 bool ra_mappings__avoid_query;
 
@@ -37,17 +26,40 @@ static struct {
 } mounts[32];
 static size_t nr_mounts;
 
+static bool has_query;
+/* The file system of shared anonymous memory, System V segments and memfds. */
+static dev_t shmem_dev;
+
+/* A clock mapping's inode is its place here. */
+static struct {
+	const char	*name;
+	u64		start;
+	u64		end;
+} own_clocks[] = { { .name = "[vvar]" }, { .name = "[vvar_vclock]" } };
+
+struct lines {
+	struct io	io;
+	char		*line;
+	char		buffer[4096];
+};
+
 void ra_mappings__forget_mounts(void)
 {
 	nr_mounts = 0;
 }
 
-static FILE *open_proc(pid_t tid, const char *name)
+static void lines__start(struct lines *lines, int fd)
 {
-	char path[64];
+	lseek(fd, 0, SEEK_SET);
+	io__init(&lines->io, fd, lines->buffer, sizeof(lines->buffer));
+	lines->line = NULL;
+}
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
-	return fopen(path, "re");
+static bool lines__next(struct lines *lines)
+{
+	size_t size;
+
+	return io__getline(&lines->io, &lines->line, &size) > 0;
 }
 
 static enum ra_backing backing_of_type(const char *type)
@@ -63,34 +75,28 @@ static enum ra_backing backing_of_type(const char *type)
 }
 
 /* statfs() would be shorter, but it asks the very servers that we must not wait for. */
-static enum ra_backing backing_of_mount(pid_t tid, dev_t dev)
+static enum ra_backing backing_of_mount(int mountinfo, dev_t dev)
 {
 	enum ra_backing backing = RA_BACKING_OTHER_FILE;
-	char *line = NULL;
-	size_t size;
-	FILE *file;
+	struct lines lines;
 
 	for (size_t i = 0; i < nr_mounts; i++) {
 		if (mounts[i].dev == dev)
 			return mounts[i].backing;
 	}
 
-	file = open_proc(tid, "mountinfo");
-	if (!file)
-		return backing;
-	while (getline(&line, &size, file) > 0) {
-		const char *tail = strstr(line, " - ");
+	for (lines__start(&lines, mountinfo); lines__next(&lines);) {
+		const char *tail = strstr(lines.line, " - ");
 		unsigned int major, minor;
 		char type[32];
 
-		if (sscanf(line, "%*u %*u %u:%u", &major, &minor) == 2 &&
+		if (sscanf(lines.line, "%*u %*u %u:%u", &major, &minor) == 2 &&
 		    makedev(major, minor) == dev && tail && sscanf(tail, " - %31s", type) == 1) {
 			backing = backing_of_type(type);
 			break;
 		}
 	}
-	free(line);
-	fclose(file);
+	free(lines.line);
 
 	nr_mounts %= ARRAY_SIZE(mounts);
 	mounts[nr_mounts].dev = dev;
@@ -98,14 +104,14 @@ static enum ra_backing backing_of_mount(pid_t tid, dev_t dev)
 	return backing;
 }
 
-static enum ra_backing backing_of(pid_t tid, const struct ra_mapping *map, const char *name)
+static enum ra_backing backing_of(int mountinfo, const struct ra_mapping *map, const char *name)
 {
 	if (!map->dev && (!*name || strstarts(name, "[heap]") || strstarts(name, "[stack") ||
 			  strstarts(name, "[anon:")))
 		return RA_BACKING_ANONYMOUS;
-	if (strstarts(name, "[vdso]"))
+	if (strstarts(name, "[vdso]") || map->dev == shmem_dev)
 		return RA_BACKING_LOCAL_FILE;
-	if (strstarts(name, "[anon_shmem:") || strstarts(name, "/dev/zero"))
+	if (strstarts(name, "/dev/zero"))
 		return RA_BACKING_OTHER_FILE;
 	if (*name != '/' || strstarts(name, "/dmabuf:"))
 		return RA_BACKING_DEVICE;
@@ -113,11 +119,11 @@ static enum ra_backing backing_of(pid_t tid, const struct ra_mapping *map, const
 	if (strstarts(name, "/dev/") && !strstarts(name, "/dev/shm/") &&
 	    !strstarts(name, "/dev/hugepages/"))
 		return RA_BACKING_DEVICE;
-	return backing_of_mount(tid, map->dev);
+	return backing_of_mount(mountinfo, map->dev);
 }
 
-static const struct ra_mapping *add(struct ra_mappings *maps, pid_t tid,
-				    struct ra_mapping *map, const char *name)
+static const struct ra_mapping *add(struct ra_mappings *maps, struct ra_mapping *map,
+				    const char *name)
 {
 	if (maps->nr == maps->allocated) {
 		void *known = reallocarray(maps->known, maps->nr * 2 + 16, sizeof(*map));
@@ -127,12 +133,18 @@ static const struct ra_mapping *add(struct ra_mappings *maps, pid_t tid,
 		maps->known = known;
 		maps->allocated = maps->nr * 2 + 16;
 	}
-	map->backing = backing_of(tid, map, name);
+	map->backing = backing_of(maps->target->fds[RA_MOUNTINFO], map, name);
+	for (size_t i = 0; i < ARRAY_SIZE(own_clocks) && maps->target->shares_clock; i++) {
+		if (strstarts(name, own_clocks[i].name)) {
+			map->backing = RA_BACKING_CLOCK;
+			map->inode = i;
+		}
+	}
 	maps->known[maps->nr] = *map;
 	return &maps->known[maps->nr++];
 }
 
-static const struct ra_mapping *query(struct ra_mappings *maps, pid_t tid, u64 addr)
+static const struct ra_mapping *query(struct ra_mappings *maps, u64 addr)
 {
 	char name[PATH_MAX];
 	struct procmap_query q = {
@@ -143,7 +155,7 @@ static const struct ra_mapping *query(struct ra_mappings *maps, pid_t tid, u64 a
 	};
 	struct ra_mapping map;
 
-	if (ioctl(maps->fd, PROCMAP_QUERY, &q))
+	if (ioctl(maps->target->fds[RA_MAPS], PROCMAP_QUERY, &q))
 		return NULL;
 	map = (struct ra_mapping) {
 		.start = q.vma_start,
@@ -154,20 +166,17 @@ static const struct ra_mapping *query(struct ra_mappings *maps, pid_t tid, u64 a
 		.prot = q.vma_flags & (PROT_READ | PROT_WRITE | PROT_EXEC),
 		.shared = q.vma_flags & PROCMAP_QUERY_VMA_SHARED,
 	};
-	return add(maps, tid, &map, q.vma_name_size ? name : "");
+	return add(maps, &map, q.vma_name_size ? name : "");
 }
 
-static void read_all(struct ra_mappings *maps, pid_t tid)
+static void read_all(struct ra_mappings *maps)
 {
-	FILE *file = open_proc(tid, "maps");
-	char *line = NULL;
-	size_t size;
+	struct lines lines;
 
 	maps->nr = 0;
 	maps->current = true;
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0) {
+	for (lines__start(&lines, maps->target->fds[RA_MAPS]); lines__next(&lines);) {
+		const char *line = lines.line;
 		unsigned int major, minor;
 		struct ra_mapping map;
 		char prot[5];
@@ -181,11 +190,10 @@ static void read_all(struct ra_mappings *maps, pid_t tid)
 		map.prot = (prot[0] == 'r' ? PROT_READ : 0) | (prot[1] == 'w' ? PROT_WRITE : 0) |
 			   (prot[2] == 'x' ? PROT_EXEC : 0);
 		map.shared = prot[3] == 's';
-		if (!add(maps, tid, &map, line + name))
+		if (!add(maps, &map, line + name))
 			break;
 	}
-	free(line);
-	fclose(file);
+	free(lines.line);
 }
 
 static int compare_address(const void *key, const void *element)
@@ -196,11 +204,16 @@ static int compare_address(const void *key, const void *element)
 	return addr < map->start ? -1 : addr >= map->end;
 }
 
-const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, pid_t tid, u64 addr)
+static bool can_query(void)
 {
-	if (maps->fd < 0) {
+	return has_query && !ra_mappings__avoid_query;
+}
+
+const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, u64 addr)
+{
+	if (!can_query()) {
 		if (!maps->nr && !maps->current)
-			read_all(maps, tid);
+			read_all(maps);
 		if (!maps->nr)
 			return NULL;
 		return bsearch(&addr, maps->known, maps->nr, sizeof(*maps->known), compare_address);
@@ -211,7 +224,7 @@ const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, pid_t tid, 
 			return &maps->known[i];
 	}
 	maps->current = true;
-	return query(maps, tid, addr);
+	return query(maps, addr);
 }
 
 void ra_mappings__refresh(struct ra_mappings *maps)
@@ -220,31 +233,63 @@ void ra_mappings__refresh(struct ra_mappings *maps)
 	maps->current = false;
 }
 
-void ra_mappings__age(struct ra_mappings *maps)
+/* Most changes of mappings show in the process's total size, or in what it may write. */
+static bool sizes_changed(struct ra_mappings *maps)
 {
-	/* Reading the whole list takes longer than a burst. */
-	if (maps->fd >= 0)
-		maps->nr = 0;
-	maps->current = false;
+	u64 sizes[ARRAY_SIZE(maps->sizes)];
+	char statm[128] = "";
+
+	if (pread(maps->target->fds[RA_STATM], statm, sizeof(statm) - 1, 0) < 0 ||
+	    sscanf(statm, "%" SCNu64 " %*u %*u %*u %*u %" SCNu64, &sizes[0], &sizes[1]) != 2)
+		return true;
+	if (!memcmp(sizes, maps->sizes, sizeof(sizes)))
+		return false;
+	memcpy(maps->sizes, sizes, sizeof(sizes));
+	return true;
 }
 
-void ra_mappings__init(struct ra_mappings *maps, pid_t tid)
+void ra_mappings__age(struct ra_mappings *maps, const struct ra_target *target)
 {
-	struct procmap_query probe = { .size = sizeof(probe) };
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
-	*maps = (struct ra_mappings) { .fd = open(path, O_RDONLY | O_CLOEXEC) };
-	if (maps->fd >= 0 && (ra_mappings__avoid_query ||
-			      (ioctl(maps->fd, PROCMAP_QUERY, &probe) && errno != ENOENT))) {
-		close(maps->fd);
-		maps->fd = -1;
-	}
+	maps->target = target;
+	maps->current = false;
+	/* Reading the whole list takes longer than a burst, so it is kept if it can be. */
+	if (can_query() || sizes_changed(maps))
+		maps->nr = 0;
 }
 
 void ra_mappings__exit(struct ra_mappings *maps)
 {
-	if (maps->fd >= 0)
-		close(maps->fd);
 	free(maps->known);
+}
+
+void ra_mappings__probe(void)
+{
+	int maps = open("/proc/self/maps", O_RDONLY), memfd = memfd_create("probe", 0);
+	struct procmap_query probe = { .size = sizeof(probe) };
+	struct lines lines;
+	struct stat file;
+
+	has_query = !ioctl(maps, PROCMAP_QUERY, &probe) || errno == ENOENT;
+	shmem_dev = fstat(memfd, &file) ? (dev_t)-1 : file.st_dev;
+
+	for (lines__start(&lines, maps); lines__next(&lines);) {
+		for (size_t i = 0; i < ARRAY_SIZE(own_clocks); i++) {
+			char *end;
+
+			if (!strstr(lines.line, own_clocks[i].name))
+				continue;
+			own_clocks[i].start = strtoull(lines.line, &end, 16);
+			own_clocks[i].end = strtoull(end + 1, NULL, 16);
+		}
+	}
+	free(lines.line);
+	close(memfd);
+	close(maps);
+}
+
+void *ra_mappings__clock_page(const struct ra_mapping *map, u64 addr)
+{
+	u64 start = own_clocks[map->inode].start, end = own_clocks[map->inode].end;
+
+	return end - start == map->end - map->start ? (void *)(start + addr - map->start) : NULL;
 }

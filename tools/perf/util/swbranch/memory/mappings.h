@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "target.h"
+
 enum ra_backing {
 	/* A device, or anything else where reading may have an effect. */
 	RA_BACKING_DEVICE,
@@ -17,6 +19,8 @@ enum ra_backing {
 	RA_BACKING_LOCAL_FILE,
 	/* A file that may be served by a process or over a network. */
 	RA_BACKING_OTHER_FILE,
+	/* The data from which the vDSO works out the time. */
+	RA_BACKING_CLOCK,
 };
 
 struct ra_mapping {
@@ -33,31 +37,38 @@ struct ra_mapping {
 
 /**
  * struct ra_mappings - the mappings of one process
- * @fd: its /proc/PID/maps, or -1 if the kernel lacks PROCMAP_QUERY (before Linux 6.11)
- * @known: with @fd, those asked for during this stop; without, all, as last read
+ * @target: the process
+ * @known: with PROCMAP_QUERY (Linux 6.11), those asked for during this stop; without, all
  * @nr: how many there are
  * @allocated: how many fit
  * @current: @known dates from this stop
+ * @sizes: without PROCMAP_QUERY, its total and its writable size when @known was read
  */
 struct ra_mappings {
-	int			fd;
+	const struct ra_target	*target;
 	struct ra_mapping	*known;
 	size_t			nr;
 	size_t			allocated;
 	bool			current;
+	u64			sizes[2];
 };
 
 /* Lets tests take the path of older kernels. */
 extern bool ra_mappings__avoid_query;
 
-void ra_mappings__init(struct ra_mappings *maps, pid_t tid);
+/* Learn about the kernel from our own process. Comes before the rest, and opens files. */
+void ra_mappings__probe(void);
+/* Our own mapping of the page at @addr in @map, which is RA_BACKING_CLOCK, or NULL. */
+void *ra_mappings__clock_page(const struct ra_mapping *map, u64 addr);
+
+/* All zeroes is a valid start. */
 void ra_mappings__exit(struct ra_mappings *maps);
-/* The process has run since the last call. */
-void ra_mappings__age(struct ra_mappings *maps);
+/* The process has run since the last call, and is now to be read through @target. */
+void ra_mappings__age(struct ra_mappings *maps, const struct ra_target *target);
 /* Drop what is known, so that the next answer is current. */
 void ra_mappings__refresh(struct ra_mappings *maps);
 /* The mapping that holds @addr, or NULL. It lasts until the next call. */
-const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, pid_t tid, u64 addr);
+const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, u64 addr);
 /* Device numbers are reused: look at the mounts again. */
 void ra_mappings__forget_mounts(void);
 

@@ -34,13 +34,14 @@ static void intercept(struct ra_shadow *shadow, const struct ra_page *page)
 
 void ra_shadow__init(struct ra_shadow *shadow, struct ra_tlb_entry *tlb, void *frames)
 {
+	ra_mappings__probe();
 	shadow->tlb = tlb;
 	shadow->frames = frames;
 	for (int i = 0; i < RA_TLB_ENTRIES; i++)
 		clear_entry(shadow, i);
 }
 
-void ra_shadow__start(struct ra_shadow *shadow, pid_t pid, pid_t tid)
+void ra_shadow__start(struct ra_shadow *shadow, const struct ra_target *target)
 {
 	while (shadow->nr_pages) {
 		unsigned int index = index_of(shadow->pages[--shadow->nr_pages].addr);
@@ -49,8 +50,9 @@ void ra_shadow__start(struct ra_shadow *shadow, pid_t pid, pid_t tid)
 		shadow->buckets[index] = NULL;
 	}
 	shadow->split.from = NULL;
+	shadow->has_clock = false;
 	shadow->code_version++;
-	ra_tracee__select(&shadow->tracee, pid, tid);
+	ra_tracee__select(&shadow->tracee, target);
 }
 
 /* A JIT may write its code at one address and run it at another. */
@@ -85,7 +87,15 @@ static struct ra_page *fetch(struct ra_shadow *shadow, u64 addr, int prot)
 	};
 	page->owner = find_owner(shadow, page);
 	page->data = page->owner->data;
-	if (page->owner == page && !ra_tracee__read_page(&shadow->tracee, &map, addr, page->data))
+	if (map.backing == RA_BACKING_CLOCK) {
+		/* Not a copy, in which the vDSO could find an update that never ends. */
+		page->data = ra_mappings__clock_page(&map, addr);
+		shadow->has_clock = true;
+	} else if (page->owner == page &&
+		   !ra_tracee__read_page(&shadow->tracee, &map, addr, page->data)) {
+		return NULL;
+	}
+	if (!page->data)
 		return NULL;
 
 	shadow->buckets[index_of(addr)] = page;

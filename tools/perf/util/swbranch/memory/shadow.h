@@ -6,7 +6,7 @@
 #ifndef __PERF_RUNAHEAD_SHADOW_H
 #define __PERF_RUNAHEAD_SHADOW_H
 
-#include "arch/x86/util/swbranch/cpu.h"
+#include "tlb.h"
 #include "tracee.h"
 
 #define RA_MAX_PAGES	1024
@@ -43,6 +43,7 @@ struct ra_page {
  * @tlb: the TLB of translated code, which is filled from here
  * @frames: the only memory that the thread's instructions are pointed at
  * @split: a write across two pages that is still in the bounce buffer
+ * @has_clock: one of @pages holds the time
  * @nr_pages: how many of @pages are in use
  * @buckets: the pages of each TLB entry
  * @pages: in the order of fetching
@@ -57,6 +58,7 @@ struct ra_shadow {
 		u8		*to[2];
 		unsigned int	size[2];
 	} split;
+	bool			has_clock;
 	unsigned int		nr_pages;
 	struct ra_page		*buckets[RA_TLB_ENTRIES];
 	struct ra_page		pages[RA_MAX_PAGES];
@@ -68,7 +70,7 @@ struct ra_shadow {
 
 /* @shadow is zeroed, and @frames has RA_FRAMES_SIZE bytes. */
 void ra_shadow__init(struct ra_shadow *shadow, struct ra_tlb_entry *tlb, void *frames);
-void ra_shadow__start(struct ra_shadow *shadow, pid_t pid, pid_t tid);
+void ra_shadow__start(struct ra_shadow *shadow, const struct ra_target *target);
 
 /* These three return NULL if the thread could not make the access, or we must not. */
 

@@ -1,25 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Linux has two ways to read another process, and each is unsafe in its own way:
- *
- *                        device memory   userfaultfd   file page that is absent
- *   process_vm_readv()   refused         waits         waits
- *   /proc/PID/mem        read            refused       waits
- *
- * So process_vm_readv() follows a look at /proc/PID/pagemap, and /proc/PID/mem
- * needs a current description of the mapping. System calls are most of the cost
- * of a burst, which makes the second way the usual one.
+ * /proc/PID/mem fails where a userfaultfd would make it wait. But it reads a
+ * device's memory, and waits for a file's page that is absent. So each read
+ * follows a look at the mapping, and at /proc/PID/pagemap, where a device's
+ * memory is never present.
  */
-#include <fcntl.h>
 #include <linux/bits.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
-#include <stdio.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "arch/x86/util/swbranch/cpu.h"
+#include "tlb.h"
 #include "tracee.h"
 
 #define PAGEMAP_PRESENT		BIT_ULL(63)
@@ -30,88 +22,51 @@
 /* For how many bursts a page that was present is taken to be so still. */
 #define MEMORY_BURSTS		1024
 
-static int open_proc(pid_t tid, const char *name)
+static void forget_process(struct ra_process *process)
 {
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-static void close_process(struct ra_process *process)
-{
-	if (!process->pid)
-		return;
-	close(process->mem_fd);
-	close(process->pagemap_fd);
 	ra_mappings__exit(&process->maps);
 	*process = (struct ra_process) {};
 }
 
-static struct ra_process *find_process(struct ra_tracee *tracee, pid_t pid)
+static struct ra_process *find_process(struct ra_tracee *tracee, u64 id)
 {
 	struct ra_process *oldest = tracee->processes;
-	int mem_fd, pagemap_fd;
 
 	for (int i = 0; i < RA_MAX_PROCESSES; i++) {
 		struct ra_process *process = &tracee->processes[i];
 
-		if (process->pid == pid)
+		if (process->id == id)
 			return process;
 		if (process->last_burst < oldest->last_burst)
 			oldest = process;
 	}
 
-	close_process(oldest);
-	/* By thread, as the leader may have exited. The files outlive the thread. */
-	mem_fd = open_proc(tracee->tid, "mem");
-	if (mem_fd < 0)
-		return NULL;
-	pagemap_fd = open_proc(tracee->tid, "pagemap");
-	if (pagemap_fd < 0) {
-		close(mem_fd);
-		return NULL;
-	}
-	oldest->pid = pid;
-	oldest->mem_fd = mem_fd;
-	oldest->pagemap_fd = pagemap_fd;
+	forget_process(oldest);
+	oldest->id = id;
 	oldest->first_burst = tracee->burst;
-	ra_mappings__init(&oldest->maps, tracee->tid);
 	return oldest;
 }
 
-void ra_tracee__select(struct ra_tracee *tracee, pid_t pid, pid_t tid)
+void ra_tracee__select(struct ra_tracee *tracee, const struct ra_target *target)
 {
 	struct ra_process *process;
 
 	if (!(++tracee->burst % MEMORY_BURSTS))
 		ra_mappings__forget_mounts();
-	tracee->tid = tid;
-	process = find_process(tracee, pid);
+	process = find_process(tracee, target->id);
+	tracee->target = target;
 	tracee->process = process;
-	if (!process)
-		return;
 
 	if (process->last_burst / MEMORY_BURSTS != tracee->burst / MEMORY_BURSTS)
 		ra_mappings__refresh(&process->maps);
-	ra_mappings__age(&process->maps);
+	ra_mappings__age(&process->maps, target);
 	process->last_burst = tracee->burst;
-}
-
-void ra_tracee__forget(struct ra_tracee *tracee, pid_t pid)
-{
-	if (tracee->process && tracee->process->pid == pid)
-		tracee->process = NULL;
-	for (int i = 0; i < RA_MAX_PROCESSES; i++) {
-		if (tracee->processes[i].pid == pid)
-			close_process(&tracee->processes[i]);
-	}
 }
 
 void ra_tracee__exit(struct ra_tracee *tracee)
 {
 	for (int i = 0; i < RA_MAX_PROCESSES; i++)
-		close_process(&tracee->processes[i]);
+		forget_process(&tracee->processes[i]);
 }
 
 /* Read the entries of the @nr pages, aligned to @nr, that surround @addr. */
@@ -119,7 +74,7 @@ static bool read_pagemap(struct ra_tracee *tracee, u64 addr, u64 *entries, size_
 {
 	ssize_t size = nr * sizeof(*entries);
 
-	return pread(tracee->process->pagemap_fd, entries, size,
+	return pread(tracee->target->fds[RA_PAGEMAP], entries, size,
 		     addr / RA_PAGE_SIZE / nr * size) == size;
 }
 
@@ -171,11 +126,8 @@ bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_
 {
 	struct ra_mappings *maps;
 
-	if (!tracee->process)
-		return false;
-
 	for (maps = &tracee->process->maps; ; ra_mappings__refresh(maps)) {
-		const struct ra_mapping *found = ra_mappings__find(maps, tracee->tid, addr);
+		const struct ra_mapping *found = ra_mappings__find(maps, addr);
 
 		if (found && found->backing != RA_BACKING_DEVICE && (found->prot & prot) == prot &&
 		    !is_outdated(tracee, found, addr)) {
@@ -189,14 +141,7 @@ bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_
 
 static bool read_mem(struct ra_tracee *tracee, u64 addr, void *data)
 {
-	return pread(tracee->process->mem_fd, data, RA_PAGE_SIZE, addr) == RA_PAGE_SIZE;
-}
-
-static bool read_present(struct ra_tracee *tracee, u64 addr, void *data)
-{
-	struct iovec from = { (void *)addr, RA_PAGE_SIZE }, to = { data, RA_PAGE_SIZE };
-
-	return process_vm_readv(tracee->tid, &to, 1, &from, 1, 0) == RA_PAGE_SIZE;
+	return pread(tracee->target->fds[RA_MEM], data, RA_PAGE_SIZE, addr) == RA_PAGE_SIZE;
 }
 
 /* Could the thread's first write at @addr get it a huge page? A read first would spoil that. */
@@ -216,17 +161,23 @@ static bool awaits_huge_page(struct ra_tracee *tracee, const struct ra_mapping *
 	return true;
 }
 
-/* Untouched anonymous memory is zero unless a userfaultfd fills it, which only a read tells. */
+/*
+ * The thread is about to fault the page in, so we may do it first, unless that
+ * could mean waiting for a server. Untouched anonymous memory is zero unless a
+ * userfaultfd fills it, which only a read tells.
+ */
 static bool read_absent(struct ra_tracee *tracee, u64 addr, bool has_neighbour, void *data)
 {
 	struct ra_mapping map;
 
 	if (!tracee->process->maps.current)
 		ra_mappings__refresh(&tracee->process->maps);
-	return ra_tracee__mapping(tracee, addr, PROT_READ, &map) &&
-	       map.backing == RA_BACKING_ANONYMOUS &&
-	       (has_neighbour || !awaits_huge_page(tracee, &map, addr)) &&
-	       read_mem(tracee, addr, data);
+	if (!ra_tracee__mapping(tracee, addr, PROT_READ, &map))
+		return false;
+	if (map.backing == RA_BACKING_ANONYMOUS)
+		return (has_neighbour || !awaits_huge_page(tracee, &map, addr)) &&
+		       read_mem(tracee, addr, data);
+	return map.backing == RA_BACKING_LOCAL_FILE && read_mem(tracee, addr, data);
 }
 
 bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
@@ -237,6 +188,6 @@ bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map
 	struct ra_page_group group = find_group(tracee, map, addr, trusted ? MEMORY_BURSTS : 0);
 
 	if (group.present & page_bit(addr))
-		return trusted ? read_mem(tracee, addr, data) : read_present(tracee, addr, data);
+		return read_mem(tracee, addr, data);
 	return group.empty & page_bit(addr) && read_absent(tracee, addr, group.present, data);
 }

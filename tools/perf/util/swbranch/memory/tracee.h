@@ -11,9 +11,8 @@
 #define RA_NR_GROUPS		4096
 
 struct ra_process {
-	pid_t			pid;
-	int			mem_fd;
-	int			pagemap_fd;
+	/* That of its &struct ra_target, or 0 if the slot is free. */
+	u64			id;
 	/* The bursts in which it was first and last seen. */
 	u64			first_burst;
 	u64			last_burst;
@@ -33,7 +32,7 @@ struct ra_page_group {
 
 /* All zeroes is a valid start. */
 struct ra_tracee {
-	pid_t			tid;
+	const struct ra_target	*target;
 	u64			burst;
 	struct ra_process	*process;
 	struct ra_process	processes[RA_MAX_PROCESSES];
@@ -41,9 +40,8 @@ struct ra_tracee {
 };
 
 void ra_tracee__exit(struct ra_tracee *tracee);
-/* Turn to thread @tid of process @pid, which has run since it was last read. */
-void ra_tracee__select(struct ra_tracee *tracee, pid_t pid, pid_t tid);
-void ra_tracee__forget(struct ra_tracee *tracee, pid_t pid);
+/* Turn to @target, which has run since it was last read. */
+void ra_tracee__select(struct ra_tracee *tracee, const struct ra_target *target);
 /* Describe in @map the mapping at @addr. Fails unless it allows all of @prot. */
 bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_mapping *map);
 /* Copy the page at @addr, in @map, to @data. */

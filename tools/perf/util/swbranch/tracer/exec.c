@@ -2,57 +2,50 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/user.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 
 #include "exec.h"
-#include "task.h"
-#include "util/debug.h"
-#include "util/strlist.h"
+#include "../task.h"
 #include "util/symbol.h"
 
-static bool proc_file_has(pid_t pid, const char *file, const char *text)
+/* Is there a line in /proc/@tid/@file, ended by @delimiter, with both texts? */
+static bool proc_file_has(pid_t tid, const char *file, int delimiter, const char *text,
+			  const char *other)
 {
-	char path[64], *content = NULL;
+	char path[64], *line = NULL;
 	bool found = false;
 	size_t size = 0;
 	FILE *in;
 
-	scnprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	scnprintf(path, sizeof(path), "/proc/%d/%s", tid, file);
 	in = fopen(path, "re");
 	if (!in)
 		return false;
 
-	while (!found && getdelim(&content, &size, '\0', in) > 0)
-		found = strstr(content, text);
-	free(content);
+	while (!found && getdelim(&line, &size, delimiter, in) > 0)
+		found = strstr(line, text) && strstr(line, other);
+	free(line);
 	fclose(in);
 	return found;
 }
 
-/* Should this exec have raised the process's privilege, and did it not? */
-static bool lost_privilege(pid_t pid, const char *exe)
+/* Do not read a file on FUSE: its server may be a thread that we have stopped. */
+static bool is_on_fuse(pid_t tid, const struct statx *file)
 {
-	struct statvfs fs;
-	struct stat file;
+	char device[32];
 
-	/* Root's tracees keep what they gain. */
-	if (!geteuid() || stat(exe, &file))
-		return false;
-	if (!((file.st_mode & S_ISUID) && file.st_uid != geteuid()) &&
-	    !((file.st_mode & S_ISGID) && file.st_gid != getegid()) &&
-	    getxattr(exe, "security.capability", NULL, 0) <= 0)
-		return false;
-
-	return !statvfs(exe, &fs) && !(fs.f_flag & ST_NOSUID) &&
-	       !proc_file_has(pid, "status", "NoNewPrivs:\t1");
+	scnprintf(device, sizeof(device), " 0:%u ", file->stx_dev_minor);
+	return !file->stx_dev_major && proc_file_has(tid, "mountinfo", '\n', device, " - fuse");
 }
 
 static bool names_symbol(Elf_Data *strings, const char *name)
@@ -68,143 +61,149 @@ static Elf_Data *strings_of(Elf *elf, GElf_Ehdr *header, const char *name)
 	return elf_getdata(elf_section_by_name(elf, header, &section, name, NULL), NULL);
 }
 
-/* Its server may be one of the threads that are waiting for us. */
-static bool is_on_fuse(pid_t pid, const char *exe)
-{
-	struct statx file;
-	char device[32], path[64], *line = NULL;
-	bool found = false;
-	size_t size;
-	FILE *mounts;
-
-	if (statx(AT_FDCWD, exe, AT_STATX_DONT_SYNC, 0, &file) || file.stx_dev_major)
-		return false;
-
-	scnprintf(device, sizeof(device), " 0:%u ", file.stx_dev_minor);
-	scnprintf(path, sizeof(path), "/proc/%d/mountinfo", pid);
-	mounts = fopen(path, "re");
-	if (!mounts)
-		return false;
-	while (!found && getline(&line, &size, mounts) > 0)
-		found = strstr(line, device) && strstr(line, " - fuse");
-	free(line);
-	fclose(mounts);
-	return found;
-}
-
-/* What a program's file says of it. */
-struct program {
-	struct stat	file;
-	bool		is_32bit;
-	bool		checks_leaks;
-	bool		traces;
-};
-
-static void read_program(struct program *program, Elf *elf)
+static enum visit_end judge_elf(Elf *elf)
 {
 	Elf_Data *strings;
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header))
-		return;
-	program->is_32bit = header.e_machine != EM_X86_64;
+		return VISIT_COMPLETE;
+	if (header.e_machine != ARCH_ELF_MACHINE)
+		return VISIT_32BIT;
 
 	/* A static program, or one with a sanitizer linked in, tells only in its full table. */
 	strings = strings_of(elf, &header, ".dynstr");
 	if (!strings || (names_symbol(strings, "ptrace") && !names_symbol(strings, "__asan_init")))
 		strings = strings_of(elf, &header, ".strtab") ?: strings;
 
-	program->checks_leaks = names_symbol(strings, "__lsan_init") ||
-				names_symbol(strings, "__asan_init");
-	program->traces = names_symbol(strings, "ptrace");
+	/* LeakSanitizer attaches to the program's own threads as it exits. */
+	return names_symbol(strings, "__lsan_init") || names_symbol(strings, "__asan_init") ?
+	       VISIT_LEAK_CHECKER : VISIT_COMPLETE;
 }
 
-/* A build runs the same compiler again and again, and its names take milliseconds to search. */
-static const struct program *find_program(int fd)
+static enum visit_end judge_file(const char *path)
 {
-	static struct program known[64];
-	struct program *program;
-	struct stat file = {};
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	enum visit_end verdict;
 	Elf *elf;
 
-	fstat(fd, &file);
-	program = &known[file.st_ino % ARRAY_SIZE(known)];
-	if (program->file.st_ino == file.st_ino && program->file.st_dev == file.st_dev &&
-	    program->file.st_size == file.st_size &&
-	    !memcmp(&program->file.st_ctim, &file.st_ctim, sizeof(file.st_ctim)))
-		return program;
-
-	*program = (struct program) { .file = file };
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	read_program(program, elf);
-	elf_end(elf);
-	return program;
-}
-
-/**
- * exec__judge - look at the program that a process runs
- * @pid: the process
- *
- * Return: what to do with it.
- */
-enum exec_verdict exec__judge(pid_t pid)
-{
-	const struct program *program;
-	char exe[64];
-	int fd;
-
-	scnprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
-	if (is_on_fuse(pid, exe))
-		return EXEC_SAMPLE;
-	if (lost_privilege(pid, exe))
-		return EXEC_PRIVILEGED;
-
-	fd = open(exe, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return errno == EACCES ? EXEC_UNREADABLE : EXEC_SAMPLE;
-	program = find_program(fd);
+		return VISIT_COMPLETE;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	verdict = judge_elf(elf);
+	elf_end(elf);
 	close(fd);
-
-	if (program->is_32bit)
-		return EXEC_32BIT;
-	if (program->checks_leaks && !proc_file_has(pid, "environ", "detect_leaks=0"))
-		return EXEC_LEAK_CHECKER;
-	return program->traces ? EXEC_TRACES_CHILDREN : EXEC_SAMPLE;
+	return verdict;
 }
 
-/**
- * exec__tell - say what is not being sampled, and why, once for each program
- * @pid: the process
- * @verdict: from exec__judge()
- */
-void exec__tell(pid_t pid, enum exec_verdict verdict)
+static bool is_same_file(const struct statx *a, const struct statx *b)
 {
-	static const char * const reasons[] = {
-		[EXEC_32BIT] =
-		"is not sampled: it is a 32-bit program, and only 64-bit code can be run ahead",
-		[EXEC_TRACES_CHILDREN] =
-		"uses ptrace itself, so the processes that it starts are left alone, unsampled",
-		[EXEC_LEAK_CHECKER] =
-		"is not sampled: LeakSanitizer fails under a tracer. Set LSAN_OPTIONS=detect_leaks=0 to sample it",
-		[EXEC_UNREADABLE] =
-		"is not sampled: you cannot read its file. If it is set-uid or set-gid, it has lost that privilege. Record as root to sample it",
-		[EXEC_PRIVILEGED] =
-		"is not sampled: it is set-uid, set-gid or has capabilities, which it would lose under a tracer. Record as root to sample it",
-	};
-	static struct strlist *told;
+	return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
+	       a->stx_dev_minor == b->stx_dev_minor && a->stx_size == b->stx_size &&
+	       !memcmp(&a->stx_ctime, &b->stx_ctime, sizeof(a->stx_ctime));
+}
+
+enum visit_end exec__judge(pid_t tid, u64 *inode)
+{
+	/* Searching a program's names takes milliseconds, so the verdicts are kept. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct program {
+		struct statx	file;
+		enum visit_end	verdict;
+	} known[64];
+	struct program *program;
+	enum visit_end verdict;
+	struct statx file;
+	char exe[64];
+
+	scnprintf(exe, sizeof(exe), "/proc/%d/exe", tid);
+	if (statx(AT_FDCWD, exe, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file))
+		return VISIT_COMPLETE;
+	*inode = file.stx_ino;
+
+	pthread_mutex_lock(&lock);
+	program = &known[file.stx_ino % ARRAY_SIZE(known)];
+	if (!is_same_file(&program->file, &file)) {
+		program->file = file;
+		program->verdict = is_on_fuse(tid, &file) ? VISIT_COMPLETE : judge_file(exe);
+	}
+	verdict = program->verdict;
+	pthread_mutex_unlock(&lock);
+
+	if (verdict == VISIT_LEAK_CHECKER &&
+	    proc_file_has(tid, "environ", '\0', "SAN_OPTIONS=", "detect_leaks=0"))
+		return VISIT_COMPLETE;
+	return verdict;
+}
+
+/* Would an exec of @path by @tid, which has our ids, raise its privilege? */
+static bool raises_privilege(pid_t tid, const char *path)
+{
 	struct task_status status;
+	struct statvfs fs;
+	struct statx file;
 
-	if (verdict == EXEC_SAMPLE || task_status__read(pid, &status))
-		return;
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) ||
+	    is_on_fuse(tid, &file))
+		return false;
+	if (!(file.stx_mode & S_ISUID && file.stx_uid != geteuid()) &&
+	    !(file.stx_mode & S_ISGID && file.stx_gid != getegid()) &&
+	    (!geteuid() || getxattr(path, "security.capability", NULL, 0) <= 0))
+		return false;
 
-	told = told ?: strlist__new(NULL, NULL);
-	if (!told || strlist__add(told, status.name) != -EEXIST)
-		pr_warning("Software branch source: '%s' %s.\n", status.name, reasons[verdict]);
+	return !statvfs(path, &fs) && !(fs.f_flag & ST_NOSUID) && task__status(tid, &status) &&
+	       !status.no_new_privs;
 }
 
-static u64 peek(pid_t pid, u64 addr)
+bool exec__lost_privilege(pid_t pid)
 {
-	return ptrace(PTRACE_PEEKDATA, pid, addr, NULL);
+	char exe[64], byte;
+
+	if (task__may_trace_all())
+		return false;
+
+	/* A program whose file we cannot read is closed to us, and may be set-uid. */
+	scnprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
+	return (readlink(exe, &byte, 1) < 0 && errno == EACCES) || raises_privilege(pid, exe);
+}
+
+static u64 peek(pid_t tid, u64 addr)
+{
+	return ptrace(PTRACE_PEEKDATA, tid, addr, NULL);
+}
+
+/* A path by which we reach the file whose name @tid has at @addr. */
+static void read_path(pid_t tid, u64 addr, char *path, size_t size)
+{
+	char name[PATH_MAX] = "";
+
+	for (size_t at = 0; at + 2 * sizeof(u64) < sizeof(name) && strlen(name) == at;
+	     at += sizeof(u64)) {
+		u64 word = peek(tid, addr + at);
+
+		memcpy(name + at, &word, sizeof(word));
+	}
+	scnprintf(path, size, "/proc/%d/%s/%s", tid, name[0] == '/' ? "root" : "cwd", name);
+}
+
+enum visit_end exec__judge_call(pid_t tid, const struct syscall *call, char *name, size_t size)
+{
+	enum visit_end verdict = VISIT_COMPLETE;
+	char path[PATH_MAX + 64];
+
+	read_path(tid, call->args[0], path, sizeof(path));
+	if (access(path, X_OK))
+		return verdict;
+
+	if (raises_privilege(tid, path))
+		verdict = VISIT_PRIVILEGED;
+	else if (access(path, R_OK))
+		verdict = VISIT_DENIED;
+	if (verdict != VISIT_COMPLETE)
+		scnprintf(name, size, "%s", strrchr(path, '/') + 1);
+	return verdict;
 }
 
 /* The address of the path given to execve(), from the auxiliary vector behind @envp. */
@@ -224,64 +223,30 @@ static u64 find_exec_path(pid_t pid, u64 envp)
 }
 
 /* It is not for a script's interpreter, nor after fexecve(). */
-static bool path_is_of_exe(pid_t pid, u64 path_addr)
+static bool path_is_of_exe(pid_t pid, u64 addr)
 {
-	char name[PATH_MAX] = "", path[PATH_MAX + 64];
+	char path[PATH_MAX + 64];
 	struct stat named, exe;
 
-	for (size_t at = 0; at + 2 * sizeof(u64) < sizeof(name) && strlen(name) == at;
-	     at += sizeof(u64)) {
-		u64 word = peek(pid, path_addr + at);
-
-		memcpy(name + at, &word, sizeof(word));
-	}
-
-	scnprintf(path, sizeof(path), "/proc/%d/%s/%s", pid, name[0] == '/' ? "root" : "cwd", name);
+	read_path(pid, addr, path, sizeof(path));
 	if (stat(path, &named))
 		return false;
 	scnprintf(path, sizeof(path), "/proc/%d/exe", pid);
 	return !stat(path, &exe) && named.st_dev == exe.st_dev && named.st_ino == exe.st_ino;
 }
 
-/**
- * exec__repeat - have a process do its exec again, once it is detached
- * @pid: the process, stopped at PTRACE_EVENT_EXEC
- *
- * That is how it gets the privilege that the traced exec withheld. This is the
- * only write to a program's memory, and is to an image that has not run and is
- * about to be replaced.
- *
- * Return: 0, or -1 if the process is left as it was.
- */
-int exec__repeat(pid_t pid)
+bool exec__repeat(pid_t pid)
 {
-	static const union {
-		u8	bytes[24];
-		u64	words[3];
-	} code = { {
-		0xb8, 59, 0, 0, 0,	/* mov $SYS_execve, %eax */
-		0x0f, 0x05,		/* syscall */
-		0xbf, 126, 0, 0, 0,	/* mov $126, %edi */
-		0xb8, 231, 0, 0, 0,	/* mov $SYS_exit_group, %eax */
-		0x0f, 0x05,		/* syscall */
-	} };
-	struct user_regs_struct regs;
+	struct arch_state state;
+	u64 sp, argv, envp, path;
 
-	if (ptrace(PTRACE_GETREGS, pid, NULL, &regs) || regs.cs != USER_CS_64)
-		return -1;
+	if (!arch_state__fetch(&state, pid))
+		return false;
 
 	/* The new stack holds argc, argv, envp and the auxiliary vector. */
-	regs.rsi = regs.rsp + sizeof(u64);
-	regs.rdx = regs.rsi + (peek(pid, regs.rsp) + 1) * sizeof(u64);
-	regs.rdi = find_exec_path(pid, regs.rdx);
-	if (!regs.rdi || !path_is_of_exe(pid, regs.rdi))
-		return -1;
-
-	/* Within the entry point's page: if the first write succeeds, all do. */
-	regs.rip &= PAGE_MASK;
-	for (size_t i = 0; i < ARRAY_SIZE(code.words); i++) {
-		if (ptrace(PTRACE_POKETEXT, pid, regs.rip + i * sizeof(u64), code.words[i]))
-			return -1;
-	}
-	return ptrace(PTRACE_SETREGS, pid, NULL, &regs);
+	sp = arch_regs__sp(&state.regs);
+	argv = sp + sizeof(u64);
+	envp = argv + (peek(pid, sp) + 1) * sizeof(u64);
+	path = find_exec_path(pid, envp);
+	return path && path_is_of_exe(pid, path) && arch_syscall__exec(pid, path, argv, envp);
 }

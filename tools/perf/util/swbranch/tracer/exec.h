@@ -5,28 +5,25 @@
 #ifndef __PERF_SWBRANCH_EXEC_H
 #define __PERF_SWBRANCH_EXEC_H
 
-#include <sys/types.h>
+#include "../channel.h"
 
-/**
- * enum exec_verdict - what to do with a process
- * @EXEC_SAMPLE: sample it
- * @EXEC_32BIT: follow it and its children, but give it no timer
- * @EXEC_TRACES_CHILDREN: sample it, and leave the processes that it forks to it
- * @EXEC_LEAK_CHECKER: let it go, because it will attach to its own threads
- * @EXEC_UNREADABLE: let it go, because its memory is closed to us
- * @EXEC_PRIVILEGED: let it go; being traced has cost it its privilege
+/*
+ * Look at the program that thread @tid runs, and set @inode to its file's.
+ * Returns why it must be left alone, or VISIT_COMPLETE.
  */
-enum exec_verdict {
-	EXEC_SAMPLE,
-	EXEC_32BIT,
-	EXEC_TRACES_CHILDREN,
-	EXEC_LEAK_CHECKER,
-	EXEC_UNREADABLE,
-	EXEC_PRIVILEGED,
-};
-
-enum exec_verdict exec__judge(pid_t pid);
-void exec__tell(pid_t pid, enum exec_verdict verdict);
-int exec__repeat(pid_t pid);
+enum visit_end exec__judge(pid_t tid, u64 *inode);
+/*
+ * The same for the execve() at whose entry @tid is stopped, as far as privilege
+ * goes. If it must be left alone, @name is set to the program's.
+ */
+enum visit_end exec__judge_call(pid_t tid, const struct syscall *call, char *name, size_t size);
+/* @pid is stopped just after an exec. May being traced have cost it a privilege? */
+bool exec__lost_privilege(pid_t pid);
+/*
+ * Have it do that exec again once it is detached, and so get the privilege.
+ * This is the only write to a program's memory, and is to an image that has not
+ * run and is about to be replaced. On failure the process is left as it was.
+ */
+bool exec__repeat(pid_t pid);
 
 #endif /* __PERF_SWBRANCH_EXEC_H */

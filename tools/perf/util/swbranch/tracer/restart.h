@@ -1,31 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Hiding the EINTR that tracing causes.
+ * Undoing the EINTR that an ignored signal causes in a traced thread.
  *
- * The kernel drops an ignored signal as it is sent, unless the thread is traced.
- * Then it wakes the thread, and calls such as epoll_wait() fail with EINTR.
+ * The call is made again, which starts its timeout anew. So we stay with the
+ * thread, and end the call ourselves when the first timeout would have passed.
  */
 #ifndef __PERF_SWBRANCH_RESTART_H
 #define __PERF_SWBRANCH_RESTART_H
 
-#include <linux/types.h>
-#include <sys/types.h>
+#include "tracee.h"
 
-/**
- * struct restart - a restarted system call with a timeout
- * @deadline: when the timeout has certainly passed; 0 if there is no such call
- * @ip: the address after its instruction
- * @sp: the stack pointer at it
- *
- * While @deadline is set, resume the thread with PTRACE_SYSCALL.
- */
-struct restart {
-	u64	deadline;
-	u64	ip;
-	u64	sp;
-};
-
-void restart__at_signal(struct restart *restart, pid_t tid, int sig);
-void restart__at_syscall(struct restart *restart, pid_t tid);
+/* Has a signal broken off the system call of this stopped thread? */
+bool restart__is_interrupted(const struct tracee *tracee);
+/* Mend what needs it at this stop. Returns true if we must see the next stop too. */
+bool restart__mend(struct tracee *tracee);
+/* For a thread that is not stopped: interrupt its call if the deadline has come. */
+void restart__watch(const struct tracee *tracee);
 
 #endif /* __PERF_SWBRANCH_RESTART_H */

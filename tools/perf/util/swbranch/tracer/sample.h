@@ -1,37 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Making a burst's samples, and putting them in the ring buffer.
+ * Turning the engine's drafts into samples, in the ring buffer that perf reads.
  *
  * A sample describes the moment just after its newest branch: its ip is that
- * branch's target, and its registers, stack and call chain are those of the
- * copy that ran ahead.
+ * branch's target. The thread has spent no time there yet, so the period is 1.
+ * The time profile comes from the kernel's samples, which have no branches.
  */
 #ifndef __PERF_SWBRANCH_SAMPLE_H
 #define __PERF_SWBRANCH_SAMPLE_H
 
-#include <linux/types.h>
-#include <sys/types.h>
+#include "../engine/job.h"
 
-struct perf_branch_entry;
-struct runahead;
-struct runahead_branch;
-struct sampler;
-struct swbranch_config;
+/**
+ * struct sampler - the samples of one burst
+ * @channel: has the event and the ring buffer
+ * @report: names the thread, and counts the samples and their entries
+ * @layout: of the drafts
+ * @cpu: where the thread last ran
+ * @unfinished: the draft that the burst's next job is to go on with
+ */
+struct sampler {
+	const struct channel	*channel;
+	struct visit_report	*report;
+	struct draft_layout	layout;
+	u32			cpu;
+	struct draft		*unfinished;
+};
 
-struct sampler *sampler__new(const struct swbranch_config *config, struct runahead *engine);
+bool sampler__init(struct sampler *sampler, const struct channel *channel,
+		   struct visit_report *report);
+void sampler__exit(struct sampler *sampler);
 
-/* A burst has begun, and has taken no branch yet. */
-void sampler__begin(struct sampler *sampler, pid_t pid, pid_t tid);
-/* It has just taken @branch, whether or not that passes the filter. */
-void sampler__follow(struct sampler *sampler, const struct runahead_branch *branch);
-/* The next sample is to describe this moment. */
-void sampler__mark(struct sampler *sampler);
-/* Add a sample with these entries, newest first. Returns false if there is no room. */
-bool sampler__add(struct sampler *sampler, const struct perf_branch_entry *entries,
-		  unsigned int nr);
-/* How many samples the burst has so far. */
-unsigned int sampler__count(const struct sampler *sampler);
-/* Share @period among them, and let perf see them. Returns false if there are none. */
-bool sampler__publish(struct sampler *sampler, u64 period);
+/* Give @job the unfinished draft. */
+void sampler__prepare(struct sampler *sampler, struct job *job);
+/* Publish the full drafts of @job, which is done, and keep the unfinished one. */
+void sampler__collect(struct sampler *sampler, struct job *job);
+/* No more branches follow on from the unfinished draft: publish it as a short stack. */
+void sampler__cut(struct sampler *sampler);
 
 #endif /* __PERF_SWBRANCH_SAMPLE_H */

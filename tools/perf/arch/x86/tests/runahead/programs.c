@@ -87,7 +87,7 @@ static int compare(struct stepper *s)
 			stepper__predict(s, DEPTH);
 		} else {
 			TEST_ASSERT_VAL("mismatch", stepper__check(s, STEPPER_MAX_BRANCHES / 2));
-			checked += s->branches;
+			checked += s->exact;
 		}
 		ends[s->branches >= DEPTH ? RUNAHEAD_RUNNING : s->end]++;
 	}

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "util/swbranch/runahead.h"
+#include "util/swbranch/arch.h"
 
 #define PAGE		4096
 #define PROT_RW		(PROT_READ | PROT_WRITE)

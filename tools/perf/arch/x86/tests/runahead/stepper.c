@@ -51,6 +51,7 @@ bool stepper__init(struct stepper *s, void (*child)(const void *arg), const void
 			child(arg);
 		_exit(1);
 	}
+	memset(s->target.fds, -1, sizeof(s->target.fds));
 	s->ra = runahead__new();
 	return s->pid > 0 && s->ra && wait_for_stop(s) == SIGTRAP &&
 	       !ptrace(PTRACE_SETOPTIONS, s->pid, NULL, PTRACE_O_EXITKILL);
@@ -63,6 +64,7 @@ void stepper__exit(struct stepper *s)
 		waitpid(s->pid, NULL, 0);
 	}
 	runahead__delete(s->ra);
+	ra_target__close(&s->target);
 	sched_setaffinity(0, sizeof(old_cpus), &old_cpus);
 }
 
@@ -158,12 +160,21 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 
 void stepper__predict(struct stepper *s, unsigned int branches)
 {
-	runahead__start(s->ra, s->pid, s->pid, &s->regs);
+	/* The child may have called exec. */
+	ra_target__close(&s->target);
+	s->target = (struct ra_target) { .id = s->pid, .shares_clock = true };
+	ra_target__open(&s->target, s->pid);
+	arch_state__fetch(&s->state, s->pid);
+	s->state.regs = s->regs;
+
+	runahead__start(s->ra, &s->target, &s->state);
+	s->exact = 0;
 	for (s->branches = 0; s->branches < branches; s->branches++) {
 		s->end = runahead__next(s->ra, MAX_INSTRUCTIONS, &predictions[s->branches].branch);
 		if (s->end != RUNAHEAD_RUNNING)
 			break;
 		runahead__regs(s->ra, &predictions[s->branches].regs);
+		s->exact += !runahead__has_guessed(s->ra);
 	}
 }
 
@@ -189,7 +200,7 @@ bool stepper__check(struct stepper *s, unsigned int branches)
 	u64 instructions = 0;
 
 	stepper__predict(s, branches);
-	for (unsigned int i = 0; i < s->branches; i++) {
+	for (unsigned int i = 0; i < s->exact; i++) {
 		const struct runahead_branch *branch = &predictions[i].branch;
 		bool same = true;
 

@@ -8,7 +8,8 @@
 
 #include <stdbool.h>
 
-#include "util/swbranch/runahead.h"
+#include "util/swbranch/arch.h"
+#include "util/swbranch/memory/target.h"
 
 #define STEPPER_MAX_BRANCHES	512
 
@@ -19,6 +20,9 @@
  * @regs: its registers
  * @end: how the last burst ended, or RUNAHEAD_RUNNING if it was full
  * @branches: how many the last burst had
+ * @exact: how many of those came before it read a clock
+ * @target: the child's memory, for the engine
+ * @state: and its registers
  */
 struct stepper {
 	struct runahead		*ra;
@@ -26,6 +30,9 @@ struct stepper {
 	struct user_regs_struct	regs;
 	enum runahead_end	end;
 	unsigned int		branches;
+	unsigned int		exact;
+	struct ra_target	target;
+	struct arch_state	state;
 };
 
 /* Run @child up to its first exec or stepper__pause(). Call stepper__exit() in any case. */

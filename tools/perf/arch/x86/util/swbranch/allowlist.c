@@ -333,6 +333,14 @@ enum ra_treatment ra_insn__treatment(const struct ra_insn *insn, struct ra_op *o
 		return interpret(op, RA_OP_RDSSP);
 	case ZYDIS_MNEMONIC_XGETBV:
 		return interpret(op, RA_OP_XGETBV);
+	case ZYDIS_MNEMONIC_RDTSC:
+		return interpret(op, RA_OP_RDTSC);
+	case ZYDIS_MNEMONIC_RDTSCP:
+		return interpret(op, RA_OP_RDTSCP);
+	case ZYDIS_MNEMONIC_RDPID:
+		return treat_base_read(insn, op, RA_OP_RDPID);
+	case ZYDIS_MNEMONIC_CPUID:
+		return interpret(op, RA_OP_CPUID);
 	case ZYDIS_MNEMONIC_VZEROUPPER:
 		return interpret(op, RA_OP_VZEROUPPER);
 	case ZYDIS_MNEMONIC_VZEROALL:

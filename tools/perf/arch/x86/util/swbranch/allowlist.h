@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What may be done with each instruction. This is the engine's security
- * boundary: a RA_NATIVE instruction runs with perf's privileges.
+ * What may be done with each instruction. This is the first of two barriers:
+ * a RA_NATIVE instruction runs in the engine's process, which is confined too.
  */
 #ifndef __PERF_RUNAHEAD_ALLOWLIST_H
 #define __PERF_RUNAHEAD_ALLOWLIST_H

@@ -37,10 +37,17 @@ enum ra_op_kind {
 	RA_OP_BT, RA_OP_BTS, RA_OP_BTR, RA_OP_BTC,
 	RA_OP_CLD, RA_OP_STD, RA_OP_PUSHF, RA_OP_POPF,
 	RA_OP_XLAT, RA_OP_RDFSBASE, RA_OP_RDGSBASE, RA_OP_RDSSP, RA_OP_XGETBV,
+	/* These give the thread other answers than they give us. */
+	RA_OP_RDTSC, RA_OP_RDTSCP, RA_OP_RDPID, RA_OP_CPUID,
 	/* The rest need the vector registers. */
 	RA_OP_VZEROUPPER, RA_OP_VZEROALL, RA_OP_GATHER,
 	RA_OP_FXSAVE, RA_OP_FXRSTOR, RA_OP_XSAVE, RA_OP_XSAVEC, RA_OP_XRSTOR,
 };
+
+static inline bool ra_op_is_guess(enum ra_op_kind kind)
+{
+	return kind >= RA_OP_RDTSC && kind <= RA_OP_CPUID;
+}
 
 enum ra_repeat { RA_ONCE, RA_REPEAT, RA_REPEAT_WHILE_EQUAL, RA_REPEAT_UNTIL_EQUAL };
 
@@ -107,7 +114,7 @@ struct ra_block {
  * @block: filled in, with room for RA_MAX_BLOCK_SIZE bytes after it
  * @bytes: the thread's code
  * @size: how much of it there is
- * @code: where to write up to RA_MAX_BLOCK_CODE bytes
+ * @code: where to write up to RA_MAX_BLOCK_CODE bytes, which may be run from elsewhere
  * @stubs: a copy of ra_stubs, within 2 GB of @code
  *
  * Return: the size of the translation, or 0 if the first instruction is cut short.

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "cache.h"
+#include "cpu.h"
 
 /* Code that is rewritten again and again must not make a bucket slow. */
 #define MAX_CHAIN	8
@@ -14,11 +17,39 @@ static void reset(struct ra_cache *cache)
 	cache->blocks_used = sizeof(struct ra_block);
 }
 
-void ra_cache__init(struct ra_cache *cache, void *code, void *blocks)
+static u8 *map_code(int fd, int prot)
 {
-	cache->code = memcpy(code, ra_stubs, ra_stubs_end - ra_stubs);
+	void *code = mmap(NULL, RA_CACHE_CODE_SIZE, prot, MAP_SHARED, fd, 0);
+
+	return code == MAP_FAILED ? NULL : code;
+}
+
+bool ra_cache__init(struct ra_cache *cache, void *blocks)
+{
+	int fd = memfd_create("translated code", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	if (!ftruncate(fd, RA_CACHE_CODE_SIZE)) {
+		cache->code = map_code(fd, PROT_READ | PROT_WRITE);
+		cache->runnable = map_code(fd, PROT_READ | PROT_EXEC);
+	}
+	close(fd);
+	if (!cache->code || !cache->runnable)
+		return false;
+
+	memcpy(cache->code, ra_stubs, ra_stubs_end - ra_stubs);
 	cache->blocks = blocks;
 	reset(cache);
+	return true;
+}
+
+void ra_cache__exit(struct ra_cache *cache)
+{
+	if (cache->code)
+		munmap(cache->code, RA_CACHE_CODE_SIZE);
+	if (cache->runnable)
+		munmap(cache->runnable, RA_CACHE_CODE_SIZE);
 }
 
 static bool is_full(const struct ra_cache *cache)
@@ -82,6 +113,7 @@ static struct ra_block *translate(struct ra_cache *cache, struct ra_shadow *shad
 		while (!size && head < sizeof(joined))
 			size = ra_block__translate(block, joined, ++head, code, cache->code);
 	}
+	block->code = cache->runnable + cache->code_used;
 	cache->code_used += size;
 	cache->blocks_used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
 	return block;

@@ -16,9 +16,13 @@
 #define RA_CACHE_CODE_SIZE	(16 << 20)
 #define RA_CACHE_BLOCKS_SIZE	(16 << 20)
 
-/* Blocks are apart from their code, because writing near running code stalls the CPU. */
+/*
+ * Blocks are apart from their code, because writing near running code stalls the
+ * CPU. The code is mapped twice: writable at @code, and executable at @runnable.
+ */
 struct ra_cache {
 	u8	*code;
+	u8	*runnable;
 	u8	*blocks;
 	size_t	code_used;
 	size_t	blocks_used;
@@ -32,8 +36,9 @@ static inline struct ra_block **ra_cache__guess(struct ra_cache *cache, u64 ip)
 	return &cache->recent[hash_64(ip, RA_CACHE_RECENT_BITS)];
 }
 
-/* @cache is zeroed, @code is executable, and the two areas have the sizes above. */
-void ra_cache__init(struct ra_cache *cache, void *code, void *blocks);
+/* @cache is zeroed, and @blocks has the size above. Sets errno on failure. */
+bool ra_cache__init(struct ra_cache *cache, void *blocks);
+void ra_cache__exit(struct ra_cache *cache);
 /* Is @block what the copy's memory holds at @ip? */
 bool ra_cache__matches(const struct ra_block *block, struct ra_shadow *shadow, u64 ip);
 /*

@@ -9,21 +9,17 @@
 #ifndef __PERF_RUNAHEAD_CPU_H
 #define __PERF_RUNAHEAD_CPU_H
 
-#define RA_PAGE_SIZE	4096
-#define RA_TLB_ENTRIES	512
+#include "../../../../util/swbranch/memory/tlb.h"
 
 /* The distance between one routine and the next in ra_stubs. */
 #define RA_STUB_SIZE	128
 
-/* Offsets in &struct ra_cpu and &struct ra_tlb_entry. */
+/* Offsets in &struct ra_cpu. */
 #define RA_CPU_RSP	32
 #define RA_CPU_AH_OF	160
 #define RA_CPU_HOST_RSP	168
 #define RA_CPU_MISS	176
 #define RA_CPU_TLB	2816
-#define RA_TLB_READ	0
-#define RA_TLB_WRITE	8
-#define RA_TLB_DATA	16
 
 /* What ra_cpu__run() returns. */
 #define RA_RUN_DONE	0
@@ -59,22 +55,11 @@ enum ra_reg {
 #define RA_FLAGS_STATUS	0x8d5
 
 /**
- * struct ra_tlb_entry - where a page of the thread is in our memory
- * @read: the page's address if it can be read, else one that has another entry
- * @write: the same, for writing
- * @data: our copy
- */
-struct ra_tlb_entry {
-	u64	read;
-	u64	write;
-	u8	*data;
-} __aligned(32);
-
-/**
  * struct ra_cpu - the registers of the copy
  * @regs: indexed by &enum ra_reg
  * @ah_of: the status flags, as "lahf; seto %al" leaves them in ax
  * @taken: left by a block that ends in a conditional branch
+ * @has_shadow_stack: the thread runs with one
  * @other_flags: the rest of the flags
  * @host_rsp: our own stack, while a block runs
  * @miss: finds what @tlb lacks: returns a pointer to @size bytes, or NULL
@@ -87,6 +72,7 @@ struct ra_cpu {
 	u64	regs[RA_NR_REGS];
 	u16	ah_of;
 	bool	taken;
+	bool	has_shadow_stack;
 	u32	other_flags;
 	u64	host_rsp;
 	void	*(*miss)(struct ra_cpu *cpu, u64 addr, unsigned int size, bool write);

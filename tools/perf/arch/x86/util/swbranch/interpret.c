@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/hwcap2.h>
+#include <cpuid.h>
 #include <elf.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "interpret.h"
 #include "xstate.h"
 
-#ifndef NT_X86_SHSTK
-#define NT_X86_SHSTK	0x204
-#endif
-
 /* The budget is in bytes copied in bulk. One element at a time costs about this many. */
 #define STEP_COST	128
+/* And so does cpuid, in a virtual machine. */
+#define CPUID_COST	2048
 /* What user mode can change with popf, short of TF and AC: the status flags, DF, NT and ID. */
 #define POPF_FLAGS	(RA_FLAGS_STATUS | RA_FLAG_DF | BIT(14) | BIT(21))
 #define FLAG_AC		BIT(18)
@@ -199,12 +197,34 @@ static enum runahead_end pop_flags(struct ra_cpu *cpu, struct ra_shadow *shadow)
 	return RUNAHEAD_RUNNING;
 }
 
-static bool has_shadow_stack(pid_t tid)
+/* As Linux keeps it in the register that rdtscp and rdpid read. */
+static u32 cpu_and_node(void)
 {
-	u64 ssp;
-	struct iovec iov = { &ssp, sizeof(ssp) };
+	unsigned int cpu = 0, node = 0;
 
-	return !ptrace(PTRACE_GETREGSET, tid, NT_X86_SHSTK, &iov);
+	getcpu(&cpu, &node);
+	return node << 12 | cpu;
+}
+
+static void read_time_stamp(struct ra_cpu *cpu)
+{
+	u64 now = __builtin_ia32_rdtsc();
+
+	cpu->regs[RA_RAX] = (u32)now;
+	cpu->regs[RA_RDX] = now >> 32;
+}
+
+static enum runahead_end identify_cpu(struct ra_cpu *cpu, s64 *budget)
+{
+	u32 eax, ebx, ecx, edx;
+
+	__cpuid_count(cpu->regs[RA_RAX], cpu->regs[RA_RCX], eax, ebx, ecx, edx);
+	cpu->regs[RA_RAX] = eax;
+	cpu->regs[RA_RBX] = ebx;
+	cpu->regs[RA_RCX] = ecx;
+	cpu->regs[RA_RDX] = edx;
+	*budget -= CPUID_COST;
+	return *budget < 0 ? RUNAHEAD_END_LIMIT : RUNAHEAD_RUNNING;
 }
 
 static enum runahead_end memory_result(bool ok)
@@ -213,13 +233,13 @@ static enum runahead_end memory_result(bool ok)
 }
 
 enum runahead_end ra_op__interpret(const struct ra_op *op, struct ra_cpu *cpu,
-				   struct ra_shadow *shadow, s64 *string_budget)
+				   struct ra_shadow *shadow, s64 *budget)
 {
 	u64 *regs = cpu->regs;
 
 	switch (op->kind) {
 	case RA_OP_MOVS ... RA_OP_SCAS:
-		return string(op, cpu, shadow, string_budget);
+		return string(op, cpu, shadow, budget);
 	case RA_OP_BT ... RA_OP_BTC:
 		return memory_result(bit_test(op, cpu, shadow));
 	case RA_OP_CLD:
@@ -245,8 +265,19 @@ enum runahead_end ra_op__interpret(const struct ra_op *op, struct ra_cpu *cpu,
 		return RUNAHEAD_RUNNING;
 	case RA_OP_RDSSP:
 		/* Without one it is a NOP, which is how unwinders ask. */
-		return has_shadow_stack(shadow->tracee.tid) ?
-		       RUNAHEAD_END_INSTRUCTION : RUNAHEAD_RUNNING;
+		return cpu->has_shadow_stack ? RUNAHEAD_END_INSTRUCTION : RUNAHEAD_RUNNING;
+	case RA_OP_RDTSCP:
+		regs[RA_RCX] = cpu_and_node();
+		read_time_stamp(cpu);
+		return RUNAHEAD_RUNNING;
+	case RA_OP_RDTSC:
+		read_time_stamp(cpu);
+		return RUNAHEAD_RUNNING;
+	case RA_OP_RDPID:
+		regs[op->reg] = cpu_and_node();
+		return RUNAHEAD_RUNNING;
+	case RA_OP_CPUID:
+		return identify_cpu(cpu, budget);
 	case RA_OP_XGETBV:
 		if ((u32)regs[RA_RCX] || !ra_xstate__enabled())
 			return RUNAHEAD_END_INSTRUCTION;

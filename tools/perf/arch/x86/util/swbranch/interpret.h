@@ -7,14 +7,15 @@
 #define __PERF_RUNAHEAD_INTERPRET_H
 
 #include "block.h"
-#include "util/swbranch/runahead.h"
+#include "cpu.h"
+#include "util/swbranch/arch.h"
 #include "util/swbranch/memory/shadow.h"
 
 /*
- * Carry out @op. A string instruction takes its work out of *@string_budget, and
- * ends the burst with RUNAHEAD_END_LIMIT when that runs out.
+ * Carry out @op. Slow instructions, such as those on strings, take their work out
+ * of *@budget, and give RUNAHEAD_END_LIMIT when that runs out.
  */
 enum runahead_end ra_op__interpret(const struct ra_op *op, struct ra_cpu *cpu,
-				   struct ra_shadow *shadow, s64 *string_budget);
+				   struct ra_shadow *shadow, s64 *budget);
 
 #endif /* __PERF_RUNAHEAD_INTERPRET_H */

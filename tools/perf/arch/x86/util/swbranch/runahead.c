@@ -13,22 +13,23 @@
 #include "cache.h"
 #include "faults.h"
 #include "interpret.h"
-#include "util/swbranch/runahead.h"
+#include "util/swbranch/arch.h"
 #include "xstate.h"
 
-#define USER_CS		0x33
-#define STRING_BUDGET	SZ_1M
+#define SLOW_BUDGET	SZ_1M
 
 /**
  * struct runahead - the engine
  * @stack: for translated code, what it calls, and signal handlers
  * @cpu: the registers of the copy
  * @end: what has ended this burst, if anything has
- * @has_xstate: the vector and x87 registers have been fetched
+ * @has_xstate: the vector and x87 registers have been loaded into @cpu
+ * @has_guessed: see runahead__has_guessed()
+ * @syscall_nr: after RUNAHEAD_END_SYSCALL, see &struct syscall
  * @instructions: how many this burst has executed
- * @string_budget: how much more work string instructions may do in it
+ * @slow_budget: how much more work slow instructions may do in it
  * @guess: where the block that is likely to come next is noted
- * @first_regs: the thread's registers
+ * @state: the thread's registers
  * @shadow: the memory of the copy
  * @cache: the translated blocks
  */
@@ -37,10 +38,12 @@ struct runahead {
 	struct ra_cpu		cpu;
 	enum runahead_end	end;
 	bool			has_xstate;
+	bool			has_guessed;
+	long			syscall_nr;
 	u64			instructions;
-	s64			string_budget;
+	s64			slow_budget;
 	struct ra_block		**guess;
-	struct user_regs_struct	first_regs;
+	const struct arch_state	*state;
 	struct ra_shadow	shadow;
 	struct ra_cache		cache;
 };
@@ -51,7 +54,6 @@ struct layout {
 	u8		frames[RA_FRAMES_SIZE] __aligned(RA_PAGE_SIZE);
 	u8		guard[RA_PAGE_SIZE];
 	u8		blocks[RA_CACHE_BLOCKS_SIZE] __aligned(SZ_2M);
-	u8		code[RA_CACHE_CODE_SIZE];
 };
 
 static_assert(offsetof(struct ra_cpu, regs[RA_RSP]) == RA_CPU_RSP);
@@ -103,18 +105,18 @@ struct runahead *runahead__new(void)
 
 	if (!layout)
 		return NULL;
+	ra = &layout->ra;
 	if (mprotect(layout->guard, sizeof(layout->guard), PROT_NONE) ||
-	    mprotect(layout->code, sizeof(layout->code), PROT_READ | PROT_WRITE | PROT_EXEC) ||
-	    ra_faults__catch(layout->code, sizeof(layout->code))) {
+	    !ra_cache__init(&ra->cache, layout->blocks) ||
+	    ra_faults__catch(ra->cache.runnable, RA_CACHE_CODE_SIZE)) {
+		ra_cache__exit(&ra->cache);
 		munmap(layout, sizeof(*layout));
 		return NULL;
 	}
 
-	ra = &layout->ra;
 	ra->cpu.miss = tlb_miss;
 	ra_xstate__probe();
 	ra_shadow__init(&ra->shadow, ra->cpu.tlb, layout->frames);
-	ra_cache__init(&ra->cache, layout->code, layout->blocks);
 	return ra;
 }
 
@@ -124,6 +126,7 @@ void runahead__delete(struct runahead *ra)
 		return;
 	ra_faults__release();
 	ra_tracee__exit(&ra->shadow.tracee);
+	ra_cache__exit(&ra->cache);
 	munmap(ra, sizeof(struct layout));
 }
 
@@ -135,21 +138,26 @@ static bool restarts_syscall(const struct user_regs_struct *regs)
 	return (s64)regs->orig_rax >= 0 && error >= 512 && error <= 516;
 }
 
-void runahead__start(struct runahead *ra, pid_t pid, pid_t tid,
-		     const struct user_regs_struct *regs)
+void runahead__start(struct runahead *ra, const struct ra_target *target,
+		     const struct arch_state *state)
 {
-	ra->first_regs = *regs;
+	const struct user_regs_struct *regs = &state->regs;
+
+	ra->state = state;
 	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
 		ra->cpu.regs[i] = ((const unsigned long long *)regs)[ptrace_regs[i]];
 	ra_cpu__set_flags(&ra->cpu, regs->eflags & ~RA_FLAG_RF);
-	ra_shadow__start(&ra->shadow, pid, tid);
+	ra->cpu.has_shadow_stack = state->has_shadow_stack;
+	ra_shadow__start(&ra->shadow, target);
 
 	ra->has_xstate = false;
+	ra->has_guessed = false;
+	ra->syscall_nr = -1;
 	ra->instructions = 0;
-	ra->string_budget = STRING_BUDGET;
+	ra->slow_budget = SLOW_BUDGET;
 	ra->guess = ra_cache__guess(&ra->cache, regs->rip);
 
-	if (regs->cs != USER_CS)
+	if (regs->cs != X86_USER_CS)
 		ra->end = RUNAHEAD_END_32BIT;
 	else if (restarts_syscall(regs))
 		ra->end = RUNAHEAD_END_SYSCALL;
@@ -166,8 +174,8 @@ static int run_with_xstate(struct runahead *ra, const struct ra_block *block)
 	u32 our_mxcsr;
 	int result;
 
-	if (!ra->has_xstate && !ra_xstate__fetch(&ra->cpu, ra->shadow.tracee.tid))
-		return RA_RUN_MEMORY;
+	if (!ra->has_xstate)
+		ra_xstate__load(&ra->cpu, ra->state);
 	ra->has_xstate = true;
 
 	if (block->needs & RA_NEEDS_X87) {
@@ -187,13 +195,22 @@ static int run_with_xstate(struct runahead *ra, const struct ra_block *block)
 	return result;
 }
 
+static enum runahead_end reach_syscall(struct runahead *ra, const struct ra_block *block)
+{
+	/* "int $0x80" and sysenter have the numbers of 32-bit programs. */
+	if (block->bytes[block->size - 1] == 0x05)
+		ra->syscall_nr = (int)ra->cpu.regs[RA_RAX];
+	ra->cpu.regs[RA_BLOCK_IP] += block->size;
+	ra->instructions += block->nr_insns;
+	return RUNAHEAD_END_SYSCALL;
+}
+
 static enum runahead_end run_block(struct runahead *ra, const struct ra_block *block)
 {
 	int result;
 
-	if (unlikely(block->end >= RA_BLOCK_SYSCALL))
-		return block->end == RA_BLOCK_SYSCALL ?
-		       RUNAHEAD_END_SYSCALL : RUNAHEAD_END_INSTRUCTION;
+	if (unlikely(block->end == RA_BLOCK_REFUSED))
+		return RUNAHEAD_END_INSTRUCTION;
 
 	ra->cpu.taken = true;
 	result = block->needs ? run_with_xstate(ra, block) : ra_cpu__run(&ra->cpu, block->code);
@@ -205,9 +222,12 @@ static enum runahead_end run_block(struct runahead *ra, const struct ra_block *b
 	    !ra_cache__matches(block, &ra->shadow, block->ip))
 		return RUNAHEAD_END_INSTRUCTION;
 
-	if (block->end == RA_BLOCK_INTERPRETS)
-		return ra_op__interpret(&block->op, &ra->cpu, &ra->shadow, &ra->string_budget);
-	return RUNAHEAD_RUNNING;
+	if (likely(block->end < RA_BLOCK_INTERPRETS))
+		return RUNAHEAD_RUNNING;
+	if (block->end == RA_BLOCK_SYSCALL)
+		return reach_syscall(ra, block);
+	ra->has_guessed |= ra_op_is_guess(block->op.kind);
+	return ra_op__interpret(&block->op, &ra->cpu, &ra->shadow, &ra->slow_budget);
 }
 
 static enum runahead_end take_branch(struct runahead *ra, struct ra_block *block,
@@ -281,7 +301,7 @@ enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead
 
 void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs)
 {
-	*regs = ra->first_regs;
+	*regs = ra->state->regs;
 	for (size_t i = 0; i < ARRAY_SIZE(ptrace_regs); i++)
 		((unsigned long long *)regs)[ptrace_regs[i]] = ra->cpu.regs[i];
 	regs->eflags = ra_cpu__flags(&ra->cpu);
@@ -292,22 +312,17 @@ size_t runahead__read(struct runahead *ra, u64 addr, void *buf, size_t size)
 	return ra_shadow__read(&ra->shadow, addr, buf, size);
 }
 
-void runahead__forget(struct runahead *ra, pid_t pid)
+u64 runahead__instructions(const struct runahead *ra)
 {
-	ra_tracee__forget(&ra->shadow.tracee, pid);
+	return ra->instructions;
 }
 
-const char *runahead__end_name(enum runahead_end end)
+void runahead__syscall(const struct runahead *ra, struct syscall *call)
 {
-	static const char * const names[RUNAHEAD_END_MAX] = {
-		[RUNAHEAD_RUNNING]		= "not ended",
-		[RUNAHEAD_END_LIMIT]		= "instruction limit",
-		[RUNAHEAD_END_SYSCALL]		= "system call",
-		[RUNAHEAD_END_INSTRUCTION]	= "instruction that cannot be run ahead",
-		[RUNAHEAD_END_MEMORY]		= "memory that cannot be read or written",
-		[RUNAHEAD_END_FAULT]		= "instruction that faults",
-		[RUNAHEAD_END_32BIT]		= "32-bit code",
-	};
+	*call = (struct syscall) { .nr = ra->syscall_nr, .ip = ra->cpu.regs[RA_BLOCK_IP] };
+}
 
-	return names[end];
+bool runahead__has_guessed(const struct runahead *ra)
+{
+	return ra->has_guessed || ra->shadow.has_clock;
 }

@@ -2,6 +2,7 @@
 #include <cpuid.h>
 #include <elf.h>
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/kernel.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -24,6 +25,8 @@ struct image {
 	u64				reserved[6];
 	u8				extended[2112];
 };
+
+static_assert(sizeof(struct image) == sizeof(((struct arch_state *)0)->xsave));
 
 /* Which bytes of which vector registers a component holds. */
 static const struct {
@@ -144,19 +147,27 @@ static void save(const struct ra_cpu *cpu, struct image *image, u64 components)
 	image->in_use |= components & ~(BIT(BNDREGS) | BIT(BNDCSR));
 }
 
-bool ra_xstate__fetch(struct ra_cpu *cpu, pid_t tid)
+bool ra_xstate__fetch(struct arch_state *state, pid_t tid)
 {
-	struct image image;
-	struct iovec iov = { &image, enabled ? sizeof(image) : sizeof(image.fx) };
+	struct image *image = (void *)state->xsave;
+	struct iovec iov = { image, sizeof(*image) };
 
-	image.in_use = BIT(X87) | BIT(SSE);
-	image.layout = 0;
-	if (ptrace(PTRACE_GETREGSET, tid, enabled ? NT_X86_XSTATE : NT_PRFPREG, &iov))
-		return false;
-	load(cpu, &image, enabled | BIT(X87) | BIT(SSE));
-	cpu->fx.mxcsr = image.fx.mxcsr;
-	cpu->fx.mxcr_mask = image.fx.mxcr_mask ?: 0xffbf;
-	return true;
+	if (!ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &iov))
+		return true;
+
+	/* A CPU without XSAVE. */
+	image->in_use = BIT(X87) | BIT(SSE);
+	image->layout = 0;
+	return !ptrace(PTRACE_GETFPREGS, tid, NULL, &image->fx);
+}
+
+void ra_xstate__load(struct ra_cpu *cpu, const struct arch_state *state)
+{
+	const struct image *image = (const void *)state->xsave;
+
+	load(cpu, image, enabled | BIT(X87) | BIT(SSE));
+	cpu->fx.mxcsr = image->fx.mxcsr;
+	cpu->fx.mxcr_mask = image->fx.mxcr_mask ?: 0xffbf;
 }
 
 static enum runahead_end restore(struct ra_cpu *cpu, const struct image *image, u64 components)

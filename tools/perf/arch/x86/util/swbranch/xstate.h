@@ -7,7 +7,8 @@
 #define __PERF_RUNAHEAD_XSTATE_H
 
 #include "block.h"
-#include "util/swbranch/runahead.h"
+#include "cpu.h"
+#include "util/swbranch/arch.h"
 #include "util/swbranch/memory/shadow.h"
 
 /* Ask the CPU what it has. Comes before the rest. */
@@ -17,8 +18,10 @@ u64 ra_xstate__enabled(void);
 bool ra_xstate__has_ymm(void);
 bool ra_xstate__has_zmm(void);
 
-/* Copy the registers of stopped tracee @tid into @cpu. */
-bool ra_xstate__fetch(struct ra_cpu *cpu, pid_t tid);
+/* Copy the registers of stopped tracee @tid into @state. Needs no probe. */
+bool ra_xstate__fetch(struct arch_state *state, pid_t tid);
+/* Copy them from there into @cpu. */
+void ra_xstate__load(struct ra_cpu *cpu, const struct arch_state *state);
 /* Carry out RA_OP_FXSAVE, RA_OP_FXRSTOR, RA_OP_XSAVE, RA_OP_XSAVEC or RA_OP_XRSTOR. */
 enum runahead_end ra_xstate__transfer(struct ra_cpu *cpu, struct ra_shadow *shadow,
 				      enum ra_op_kind kind);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The engine's part of a burst: run a stopped thread ahead, filter its branches
+ * and cut them into stacks.
+ */
+#ifndef __PERF_SWBRANCH_BURST_H
+#define __PERF_SWBRANCH_BURST_H
+
+#include "job.h"
+
+struct burst;
+
+/* Returns NULL and sets errno on failure. */
+struct burst *burst__new(const struct engine_config *config);
+/* Do @job, and write its answer. */
+void burst__run(struct burst *burst, const struct ra_target *target, struct job *job);
+
+#endif /* __PERF_SWBRANCH_BURST_H */

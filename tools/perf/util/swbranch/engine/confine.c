@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The engine runs instructions that the profiled program chose. The allowlist
+ * should keep them harmless. If it fails, this is what they are left with.
+ */
+#include <errno.h>
+#include <grp.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <linux/capability.h>
+#include <linux/kernel.h>
+
+#include "job.h"
+#include "../memory/procmap.h"
+
+#define NOBODY	65534
+
+static int drop_privileges(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+	struct rlimit no_core = {};
+
+	for (int cap = 0; !prctl(PR_CAPBSET_DROP, cap); cap++)
+		;
+
+	/* Root cannot leave without CAP_SETUID, or in a user namespace that has no other user. */
+	if (!getuid() || !geteuid()) {
+		int err __maybe_unused;
+
+		setgroups(0, NULL);
+		err = setresgid(NOBODY, NOBODY, NOBODY);
+		err = setresuid(NOBODY, NOBODY, NOBODY);
+	}
+
+	/* By name, because perf's own <asm/unistd.h> hides the system's numbers. */
+	if (syscall(seccomp_syscall_resolve_name("capset"), &header, none) ||
+	    setrlimit(RLIMIT_CORE, &no_core))
+		return -errno;
+	return 0;
+}
+
+static int add_rules(scmp_filter_ctx filter, int socket)
+{
+	static const char * const allowed[] = {
+		/* Taking a job, and reading the files that come with it. */
+		"recvmsg", "read", "pread64", "lseek", "close",
+		/* malloc() */
+		"brk", "munmap",
+		/* Faults in translated code */
+		"rt_sigreturn", "rt_sigaction",
+		"clock_gettime", "exit_group",
+	};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(allowed); i++)
+		err = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
+				       seccomp_syscall_resolve_name(allowed[i]), 0);
+
+	return err ?:
+	       seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("write"), 1,
+				SCMP_A0(SCMP_CMP_EQ, socket, 0)) ?:
+	       seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("ioctl"), 1,
+				SCMP_A1(SCMP_CMP_EQ, PROCMAP_QUERY, 0)) ?:
+	       seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("mmap"), 2,
+				SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0),
+				SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, MAP_ANONYMOUS));
+}
+
+int engine__confine(int socket)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+	int err;
+
+	if (!filter)
+		return -ENOMEM;
+
+	/* Loading the filter sets no_new_privs. */
+	err = drop_privileges() ?: add_rules(filter, socket) ?: seccomp_load(filter);
+	seccomp_release(filter);
+	return err;
+}

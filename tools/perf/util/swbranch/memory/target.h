@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The files of /proc through which a process is read. Opening them takes the
+ * right to trace it. Reading them takes none, so they can be handed to a
+ * process that has no rights at all.
+ */
+#ifndef __PERF_RUNAHEAD_TARGET_H
+#define __PERF_RUNAHEAD_TARGET_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum ra_file { RA_MEM, RA_PAGEMAP, RA_MAPS, RA_STATM, RA_MOUNTINFO, RA_NR_FILES };
+
+/**
+ * struct ra_target - a process to read
+ * @id: not 0, and the same as long as it runs one program: names what is remembered of it
+ * @shares_clock: it is in the reader's time namespace
+ * @fds: indexed by &enum ra_file, all read-only
+ */
+struct ra_target {
+	u64	id;
+	bool	shares_clock;
+	int	fds[RA_NR_FILES];
+};
+
+/* Fills in @target->fds for the process of thread @tid. Returns 0 or a negative error number. */
+int ra_target__open(struct ra_target *target, pid_t tid);
+/* It may be closed already. */
+void ra_target__close(struct ra_target *target);
+
+#endif /* __PERF_RUNAHEAD_TARGET_H */

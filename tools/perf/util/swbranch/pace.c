@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "pace.h"
+
+/*
+ * So that a short program gets samples, a recording begins with a visit every
+ * millisecond. After RAMP_VISITS of them, the period grows with its age.
+ */
+#define FIRST_PERIOD	NSEC_PER_MSEC
+#define STEADY_PERIOD	(10 * NSEC_PER_MSEC)
+#define RAMP_VISITS	50
+
+/* The first bursts are dear, with nothing cached, and a short program has no others. */
+#define START_ALLOWANCE	(10 * NSEC_PER_MSEC)
+
+/* At the default rate, a burst runs one instruction for this much CPU time. */
+#define NS_PER_WORK	300
+
+#define MAX_BURST_ENTRIES	32768
+
+/* A burst of fewer stacks than this cannot be sized by its work. */
+#define FEW_SAMPLES	4
+
+/* What a stop costs beyond the tracer's CPU time: waking the tracer, and then the thread. */
+#define STOP_NS		(15 * NSEC_PER_USEC)
+
+/* The share of a thread's time that visits may take, by default and under -F or -c. */
+#define DEFAULT_SHARE	0.02
+#define MAX_SHARE	0.25
+
+/* A server spends most of its time in the kernel. Its budget grows by at most this factor. */
+#define MAX_KERNEL_FACTOR	4.0
+
+/* So that no burst, however slow, can end the sampling. */
+#define MAX_COST	(20 * NSEC_PER_MSEC)
+#define MAX_STRETCH	50.0
+
+/* Costs are averaged over this many visits: a quicker reaction would favour cheap code. */
+#define COST_MEMORY	256
+
+#define LOAD_WINDOW	(100 * NSEC_PER_MSEC)
+#define MAX_LOAD	0.5
+
+void pace__init(struct pace *pace, u64 stack_period, unsigned int depth, u64 now)
+{
+	*pace = (struct pace) {
+		.stack_period	= stack_period,
+		.max_samples	= MAX_BURST_ENTRIES / depth,
+		.allowance	= START_ALLOWANCE,
+		.stretch	= 1,
+		.window_start	= now,
+	};
+}
+
+u64 pace__next_period(const struct pace *pace)
+{
+	u64 period = max_t(u64, pace->planned_in_all / RAMP_VISITS, FIRST_PERIOD);
+
+	/* A fixed period could fall into step with the program. */
+	period = min_t(u64, period, STEADY_PERIOD) * (0.75 + drand48() / 2);
+	return max(period, pace->stack_period) * pace->stretch;
+}
+
+/*
+ * A timer stops more often, for each branch, in code that has few of them. Bursts
+ * of a fixed number of branches would keep that bias. So a burst covers a fixed
+ * number of instructions, and holds fewer branches where they are further apart.
+ * Under -F and -c that number gives the rate on average.
+ */
+void pace__plan(const struct pace *pace, u64 cpu_ns, struct invitation *invitation)
+{
+	struct burst_plan *plan = &invitation->plan;
+	u64 due;
+
+	invitation->period = cpu_ns / pace->stretch;
+	*plan = (struct burst_plan) { pace->max_samples, invitation->period / NS_PER_WORK };
+	if (!pace->stack_period)
+		return;
+
+	due = (invitation->period + pace->stack_period / 2) / pace->stack_period;
+	due = min_t(u64, due ?: 1, pace->max_samples);
+	if (due < FEW_SAMPLES || !pace->samples)
+		*plan = (struct burst_plan) { due, ~0ULL };
+	else /* A burst finishes its last stack, which is half a stack more on average. */
+		plan->work = (due - 0.5) * pace->work / pace->samples;
+}
+
+static void remember(double *sum, double value)
+{
+	*sum += value - *sum / COST_MEMORY;
+}
+
+static void account_load(struct pace *pace, u64 cost, u64 now)
+{
+	u64 elapsed = now - pace->window_start;
+
+	pace->window_cost += cost;
+	if (elapsed < LOAD_WINDOW)
+		return;
+
+	pace->load_stretch = pace->stretch * pace->window_cost / (elapsed * MAX_LOAD);
+	pace->window_start = now;
+	pace->window_cost = 0;
+}
+
+/* Only time in user mode is counted. A timer takes N laps where that is 1/N of all. */
+static double budget_share(const struct pace *pace)
+{
+	double factor = pace->timers ? pace->laps / pace->timers : 1;
+
+	return (pace->stack_period ? MAX_SHARE : DEFAULT_SHARE) * min(factor, MAX_KERNEL_FACTOR);
+}
+
+void pace__account(struct pace *pace, const struct visit_report *report, u64 now)
+{
+	u64 cost = min_t(u64, report->cpu_ns + report->stops * STOP_NS, MAX_COST);
+	u64 allowed = min(cost, pace->allowance);
+	double stretch;
+
+	pace->planned_in_all += report->invitation.period;
+	pace->allowance -= allowed;
+	remember(&pace->cost, cost - allowed);
+	remember(&pace->planned, report->invitation.period);
+	remember(&pace->work, report->done.work);
+	remember(&pace->samples, report->done.samples);
+	if (report->timer_laps) {
+		remember(&pace->laps, report->timer_laps);
+		remember(&pace->timers, 1);
+	}
+	account_load(pace, cost, now);
+
+	stretch = pace->planned ? pace->cost / (pace->planned * budget_share(pace)) : 1;
+	stretch = min(stretch, MAX_STRETCH);
+	stretch = max(stretch, pace->load_stretch);
+	pace->stretch = max(stretch, 1.0);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How often threads are visited, and how far each burst goes.
+ *
+ * The visit is what costs, so there is one for about every 10 ms of CPU time in
+ * user mode, and one long burst is cut into the stacks that are due for that
+ * time. If visits cost too much, that period is stretched.
+ */
+#ifndef __PERF_SWBRANCH_PACE_H
+#define __PERF_SWBRANCH_PACE_H
+
+#include "channel.h"
+
+/**
+ * struct pace - the state of the whole recording
+ * @stack_period: the CPU time for each stack that the user chose, in nanoseconds, or 0
+ * @max_samples: the most stacks in a burst
+ * @planned_in_all: the CPU time that all visits so far stand for, before stretching
+ * @allowance: what visits may still cost before that counts
+ * @stretch: at least 1: by how much periods are lengthened, to limit the cost
+ * @cost: the cost of recent visits
+ * @planned: the CPU time that they stood for, before stretching
+ * @work: the work of their bursts
+ * @samples: and the stacks that it gave
+ * @laps: the laps of their timers
+ * @timers: and the number of those timers
+ * @window_start: when the tracer's own load was last worked out
+ * @window_cost: the cost of the visits since
+ * @load_stretch: the stretch that keeps the tracer at most half busy
+ */
+struct pace {
+	u64		stack_period;
+	unsigned int	max_samples;
+	u64		planned_in_all;
+	u64		allowance;
+	double		stretch;
+	double		cost;
+	double		planned;
+	double		work;
+	double		samples;
+	double		laps;
+	double		timers;
+	u64		window_start;
+	u64		window_cost;
+	double		load_stretch;
+};
+
+void pace__init(struct pace *pace, u64 stack_period, unsigned int depth, u64 now);
+/* The CPU time after which the next visit is due, in nanoseconds. */
+u64 pace__next_period(const struct pace *pace);
+/* Fill in the plan and the period of a visit that stands for @cpu_ns. */
+void pace__plan(const struct pace *pace, u64 cpu_ns, struct invitation *invitation);
+/* Note what a visit cost, and lower the rate if visits cost too much. */
+void pace__account(struct pace *pace, const struct visit_report *report, u64 now);
+
+#endif /* __PERF_SWBRANCH_PACE_H */

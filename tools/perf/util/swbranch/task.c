@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/bits.h>
+#include <linux/capability.h>
+#include <linux/kernel.h>
+
+#include "task.h"
+
+#define IGNORED_BY_DEFAULT	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |	\
+				 SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+ssize_t task__read(pid_t tid, const char *file, char *text, size_t size)
+{
+	char path[64];
+	ssize_t length;
+	int fd;
+
+	scnprintf(path, sizeof(path), "/proc/%d/%s", tid, file);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	length = read(fd, text, size - 1);
+	close(fd);
+	text[max_t(ssize_t, length, 0)] = '\0';
+	return length;
+}
+
+static const char *field(const char *text, const char *key)
+{
+	const char *line = strstr(text, key);
+
+	return line ? line + strlen(key) : "";
+}
+
+bool task__status(pid_t tid, struct task_status *status)
+{
+	/* The lists of groups and CPUs can be long. */
+	char text[16384];
+	const char *name;
+
+	if (task__read(tid, "status", text, sizeof(text)) <= 0)
+		return false;
+
+	*status = (struct task_status) {
+		.state		= *field(text, "\nState:\t"),
+		.pid		= atoi(field(text, "\nTgid:")),
+		.tracer		= atoi(field(text, "\nTracerPid:")),
+		.uid		= strtoul(field(text, "\nUid:"), NULL, 10),
+		.threads	= atoi(field(text, "\nThreads:")),
+		.pending	= strtoull(field(text, "\nSigPnd:"), NULL, 16) |
+				  strtoull(field(text, "\nShdPnd:"), NULL, 16),
+		.blocked	= strtoull(field(text, "\nSigBlk:"), NULL, 16),
+		.ignored	= strtoull(field(text, "\nSigIgn:"), NULL, 16),
+		.caught		= strtoull(field(text, "\nSigCgt:"), NULL, 16),
+		.capabilities	= strtoull(field(text, "\nCapEff:"), NULL, 16),
+		.no_new_privs	= atoi(field(text, "\nNoNewPrivs:")),
+		.sleeps		= strtoull(field(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
+	};
+	status->ignored |= IGNORED_BY_DEFAULT & ~status->caught;
+	name = field(text, "Name:\t");
+	scnprintf(status->name, sizeof(status->name), "%.*s", (int)strcspn(name, "\n"), name);
+	return status->state != 'Z' && status->state != 'X';
+}
+
+bool task__stat(pid_t tid, struct task_stat *stat)
+{
+	char text[1024], *at;
+
+	if (task__read(tid, "stat", text, sizeof(text)) <= 0)
+		return false;
+
+	*stat = (struct task_stat) {};
+	/* The second field, the name, may hold anything, and ends at the last ')'. */
+	at = strrchr(text, ')');
+	for (int nr = 3; at && (at = strchr(at + 1, ' ')); nr++) {
+		if (nr == 4)
+			stat->parent = atoi(at);
+		else if (nr == 14 || nr == 15)
+			stat->cpu_ticks += strtoull(at, NULL, 10);
+		else if (nr == 39)
+			stat->cpu = atoi(at);
+	}
+	return true;
+}
+
+bool task__may_trace_all(void)
+{
+	struct task_status self;
+
+	return task__status(getpid(), &self) && self.capabilities & BIT_ULL(CAP_SYS_PTRACE);
+}

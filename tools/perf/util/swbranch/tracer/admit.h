@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Deciding whether a thread may be visited, and preparing all that can be
+ * prepared before it is seized.
+ */
+#ifndef __PERF_SWBRANCH_ADMIT_H
+#define __PERF_SWBRANCH_ADMIT_H
+
+#include "engines.h"
+#include "../task.h"
+
+/**
+ * struct admission - what is known of a thread that may be visited
+ * @status: its state
+ * @target: the files through which its memory is read
+ * @key: which engine it needs
+ */
+struct admission {
+	struct task_status	status;
+	struct ra_target	target;
+	struct engine_key	key;
+};
+
+/*
+ * For the thread that @report is about. Returns VISIT_COMPLETE, or why not, with
+ * the details in @report. Either way, close @admission->target afterwards.
+ * With @is_ours, the thread is our tracee already.
+ */
+enum visit_end admit(struct admission *admission, const struct swbranch_config *config,
+		     struct visit_report *report, bool is_ours);
+
+#endif /* __PERF_SWBRANCH_ADMIT_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What tracing can do to each system call.
+ *
+ * The kernel drops an ignored signal as it is sent, unless the thread is traced.
+ * Then the signal interrupts the call in which the thread sleeps.
+ */
+#ifndef __PERF_SWBRANCH_CALLS_H
+#define __PERF_SWBRANCH_CALLS_H
+
+#include "../arch.h"
+
+/**
+ * enum call_kind - how a system call takes to being traced
+ * @CALL_OTHER: an interruption may restart its timeout or cut it short
+ * @CALL_EXACT: the kernel resumes it by itself, and nothing is lost
+ * @CALL_MENDABLE: it fails with EINTR, which we can undo, timeout included
+ * @CALL_UNTRACED: it may fail if traced, or make a child that would notice us
+ * @CALL_EXEC: as @CALL_UNTRACED, and it ends the program
+ * @CALL_EXIT: it ends the thread
+ */
+enum call_kind { CALL_OTHER, CALL_EXACT, CALL_MENDABLE, CALL_UNTRACED, CALL_EXEC, CALL_EXIT };
+
+#define NO_TIMEOUT	(~0ULL)
+
+/* Before the rest. */
+void calls__init(void);
+/* Is a burst carried across call @nr? If not, its kind says why. */
+bool call__can_be_followed(long nr, enum call_kind *kind);
+/* Does @call leave nothing to do again, even when it fails with EINTR? */
+bool call__is_final(const struct syscall *call);
+/* The kind of the call in which @tid sleeps. Fails if it is running. */
+bool call__asleep_in(pid_t tid, enum call_kind *kind);
+/*
+ * The timeout, in nanoseconds, of the call that stopped thread @tid of process
+ * @pid has left. Sets @timed_out to what the call returns when that has passed.
+ */
+u64 call__timeout(const struct syscall *call, pid_t pid, pid_t tid, long *timed_out);
+
+#endif /* __PERF_SWBRANCH_CALLS_H */

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <pthread.h>
+#include <sys/ptrace.h>
+#include <linux/kernel.h>
+#include <perf/threadmap.h>
+
+#include "alarm.h"
+#include "calls.h"
+#include "guard.h"
+#include "util/thread_map.h"
+
+/* When each guard was first seen in its present sleep, so that its timeout can be kept. */
+static struct sighting {
+	pid_t	tid;
+	u64	sleeps;
+	u64	since;
+} sightings[256];
+static pthread_mutex_t sightings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void note_sleep(struct tracee *guard)
+{
+	struct sighting *seen = &sightings[guard->tid % ARRAY_SIZE(sightings)];
+	struct task_status status;
+
+	if (!task__status(guard->tid, &status))
+		return;
+
+	pthread_mutex_lock(&sightings_lock);
+	if (seen->tid == guard->tid) {
+		guard->sleeps = seen->sleeps;
+		guard->since = seen->since;
+	}
+	tracee__note_status(guard, &status);
+	*seen = (struct sighting) { guard->tid, guard->sleeps, guard->since };
+	pthread_mutex_unlock(&sightings_lock);
+}
+
+static bool has_children(pid_t tid)
+{
+	char file[48], first[16];
+
+	/* A kernel that cannot tell has no such file. */
+	scnprintf(file, sizeof(file), "task/%d/children", tid);
+	return task__read(tid, file, first, sizeof(first));
+}
+
+struct seizure {
+	pid_t	tid;
+	long	options;
+	bool	failed;
+};
+
+static void seize(void *arg)
+{
+	struct seizure *seizure = arg;
+
+	seizure->failed = ptrace(PTRACE_SEIZE, seizure->tid, NULL, seizure->options);
+}
+
+unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_status *status,
+			   long options)
+{
+	struct perf_thread_map *threads;
+	unsigned int nr = 0;
+	bool forks;
+
+	if (status->threads < 2 || status->threads > MAX_GUARDS)
+		return 0;
+	forks = has_children(tid);
+	if (!forks && tid != status->pid)
+		return 0;
+
+	threads = thread_map__new_by_pid(status->pid);
+	for (int i = 0; threads && i < perf_thread_map__nr(threads) && nr < MAX_GUARDS; i++) {
+		struct seizure seizure = { perf_thread_map__pid(threads, i), options, false };
+		enum call_kind kind;
+
+		/* A running thread is hardly ever hurt, unless SIGCHLDs come in numbers. */
+		if (seizure.tid == tid ||
+		    (call__asleep_in(seizure.tid, &kind) ? kind == CALL_EXACT : !forks))
+			continue;
+
+		guards[nr] = (struct tracee) {
+			.pid = status->pid, .tid = seizure.tid, .is_guard = true,
+			.sleeps = NOT_ASLEEP,
+		};
+		note_sleep(&guards[nr]);
+		/* Seizing waits for an exec in the process, which waits for us to reap a tracee. */
+		alarm__limit(seize, &seizure);
+		nr += !seizure.failed;
+	}
+	perf_thread_map__put(threads);
+	return nr;
+}

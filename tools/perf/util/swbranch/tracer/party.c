@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+
+#include "alarm.h"
+#include "exec.h"
+#include "party.h"
+#include "restart.h"
+
+#define OPTIONS		(PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
+#define SYSCALL_STOP	(SIGTRAP | 0x80)
+#define OUR_TRACEES	(WEXITED | WSTOPPED | __WALL | __WNOTHREAD)
+
+/* How long to wait for a thread to take a signal that is on its way. */
+#define SIGNAL_WAIT	NSEC_PER_SEC
+#define GUARD_WAIT	(4 * ALARM_PERIOD)
+
+#define party__for_each(party, t)	\
+	for (struct tracee *t = (party)->tracees; t < (party)->tracees + (party)->nr; t++)
+
+int party__seize(struct party *party, pid_t tid, const struct task_status *status)
+{
+	if (ptrace(PTRACE_SEIZE, tid, NULL, OPTIONS))
+		return -errno;
+
+	party->tracees[0] = (struct tracee) { .pid = status->pid, .tid = tid };
+	tracee__note_status(party->tracees, status);
+	party->nr = 1 + guards__seize(party->tracees + 1, tid, status, OPTIONS);
+	return 0;
+}
+
+static struct tracee *find_tracee(struct party *party, pid_t tid)
+{
+	party__for_each(party, tracee) {
+		if (tracee->tid == tid && tracee->stop != STOP_GONE)
+			return tracee;
+	}
+	return NULL;
+}
+
+/* The thread that did the exec has taken the leader's id, and is the only one left. */
+static struct tracee *find_after_exec(struct party *party, pid_t pid)
+{
+	unsigned long former = pid;
+	struct tracee *survivor;
+
+	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former);
+	survivor = find_tracee(party, former);
+	party__for_each(party, tracee) {
+		if (tracee != survivor)
+			tracee->stop = STOP_GONE;
+	}
+	if (survivor)
+		survivor->tid = pid;
+	return survivor;
+}
+
+static enum stop read_call(struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info = {};
+
+	ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), &info);
+	tracee->call.ip = info.instruction_pointer;
+	if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+		tracee->call.result = info.exit.rval;
+		return STOP_EXIT;
+	}
+	tracee->call.nr = info.arch == seccomp_arch_native() ? (long)info.entry.nr : -1;
+	memcpy(tracee->call.args, info.entry.args, sizeof(tracee->call.args));
+	return STOP_ENTRY;
+}
+
+static void reap(pid_t tid)
+{
+	siginfo_t info;
+
+	waitid(P_PID, tid, &info, OUR_TRACEES | WNOHANG);
+}
+
+static enum stop read_stop(struct party *party, struct tracee *tracee, int status)
+{
+	int sig = status & 0xff;
+	siginfo_t info;
+
+	if (status >> 8 == PTRACE_EVENT_EXEC)
+		return STOP_EXEC;
+	if (status >> 8 == PTRACE_EVENT_STOP)
+		return sig == SIGTRAP ? STOP_TRAP : STOP_JOB;
+	if (sig == SYSCALL_STOP)
+		return read_call(tracee);
+
+	if (sig == party->timer.sig && !ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info) &&
+	    timer__sent(&party->timer, &info)) {
+		reap(tracee->tid);
+		return STOP_TIMER;
+	}
+	tracee->sig = sig;
+	return STOP_SIGNAL;
+}
+
+/*
+ * The next tracee to stop or exit, or NULL at the alarm. Stops are only looked
+ * at: if we are killed, a signal whose stop we have reaped is lost.
+ */
+static struct tracee *next_event(struct party *party, int flags)
+{
+	for (;;) {
+		siginfo_t info = {};
+		struct tracee *tracee;
+
+		if (waitid(P_ALL, 0, &info, OUR_TRACEES | WNOWAIT | flags) && errno == ECHILD) {
+			party__for_each(party, lost)
+				lost->stop = STOP_GONE;
+		}
+		if (!info.si_pid)
+			return NULL;
+
+		if (info.si_code == CLD_TRAPPED && info.si_status >> 8 == PTRACE_EVENT_EXEC)
+			tracee = find_after_exec(party, info.si_pid);
+		else
+			tracee = find_tracee(party, info.si_pid);
+
+		if (tracee && info.si_code == CLD_TRAPPED) {
+			tracee->sig = 0;
+			tracee->stop = read_stop(party, tracee, info.si_status);
+			party->stops++;
+			return tracee;
+		}
+
+		/* It has exited, or is an engine that this thread started. */
+		reap(info.si_pid);
+		if (tracee) {
+			tracee->stop = STOP_GONE;
+			return tracee;
+		}
+	}
+}
+
+static void go_on(struct tracee *tracee, int request)
+{
+	if (tracee->stop == STOP_ENTRY) {
+		tracee->in_call = true;
+		tracee->since = clock__now();
+	} else if (tracee->stop != STOP_EXIT || tracee->call.result != -EINTR) {
+		tracee->in_call = false;
+	}
+
+	/* That fails only if it was killed, and then it is still to be reaped. */
+	if (!ptrace(request, tracee->tid, NULL, (long)tracee->sig) && request == PTRACE_DETACH)
+		tracee->stop = STOP_GONE;
+	else
+		tracee->stop = STOP_NONE;
+}
+
+static bool is_stopped(const struct tracee *tracee)
+{
+	return tracee->stop != STOP_NONE && tracee->stop != STOP_GONE;
+}
+
+static bool timer_signal_is_queued(struct party *party)
+{
+	struct task_status status;
+
+	if (!party->timer.sig)
+		return false;
+	timer__stop(&party->timer);
+	return party->tracees[0].stop != STOP_TIMER &&
+	       task__status(party->tracees[0].tid, &status) &&
+	       status.pending & ~status.blocked & SIGNAL_BIT(party->timer.sig);
+}
+
+/* Mend what needs it at this stop. Returns true if the tracee cannot be let go yet. */
+static bool mend(struct party *party, struct tracee *tracee)
+{
+	if (tracee->stop == STOP_EXEC && exec__lost_privilege(tracee->tid))
+		party->lost_privilege |= !exec__repeat(tracee->tid);
+	if (restart__mend(tracee))
+		return true;
+	if (tracee->is_guard)
+		return false;
+
+	/* The SIGCONT that ends a job's stop discards our SIGSTOP. */
+	if (tracee->stop != STOP_JOB && timer_signal_is_queued(party))
+		return true;
+	timer__finish(&party->timer);
+	return false;
+}
+
+/* Answer a guard's stop. It stays ours for as long as the visited thread does. */
+static void serve_guard(struct party *party, struct tracee *guard)
+{
+	bool is_needed = party->tracees[0].stop != STOP_GONE && guard->stop != STOP_JOB;
+
+	if (!is_stopped(guard))
+		return;
+	if (mend(party, guard))
+		go_on(guard, guard->deadline ? PTRACE_SYSCALL : PTRACE_CONT);
+	else
+		go_on(guard, is_needed ? PTRACE_CONT : PTRACE_DETACH);
+}
+
+static bool has_ignored_signal(pid_t tid)
+{
+	struct task_status status;
+
+	return task__status(tid, &status) && status.pending & status.ignored & ~status.blocked;
+}
+
+static bool a_guard_runs(struct party *party)
+{
+	struct task_status status;
+
+	party__for_each(party, tracee) {
+		if (tracee->is_guard && task__status(tracee->tid, &status) && status.state == 'R')
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The kernel has woken a guard for any ignored signal that came while the visited
+ * thread was stopped. If that thread took the signal first, the guard would get
+ * EINTR without a stop. So the guard is given the time to take it.
+ */
+static void yield_to_guards(struct party *party)
+{
+	struct tracee *visited = party->tracees;
+	struct __ptrace_peeksiginfo_args first = { .flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1 };
+	u64 deadline = 0;
+	siginfo_t info;
+
+	if (party->nr < 2 || restart__is_interrupted(visited))
+		return;
+
+	while (ptrace(PTRACE_PEEKSIGINFO, visited->tid, &first, &info) > 0 &&
+	       has_ignored_signal(visited->tid) && a_guard_runs(party)) {
+		deadline = deadline ?: clock__now() + GUARD_WAIT;
+		if (clock__now() > deadline)
+			return;
+		usleep(20);
+	}
+}
+
+void party__resume(struct party *party, bool to_call)
+{
+	yield_to_guards(party);
+	go_on(party->tracees, to_call ? PTRACE_SYSCALL : PTRACE_CONT);
+}
+
+enum stop party__wait(struct party *party)
+{
+	struct tracee *tracee;
+
+	while ((tracee = next_event(party, 0)) && tracee->is_guard) {
+		serve_guard(party, tracee);
+		/* A flood of signals must not keep the caller from giving up. */
+		if (!(party->stops % 16))
+			break;
+	}
+	party__for_each(party, guard)
+		restart__watch(guard);
+	return party->tracees[0].stop;
+}
+
+void party__release(struct party *party)
+{
+	struct tracee *visited = party->tracees;
+
+	if (!party->nr || !is_stopped(visited))
+		return;
+
+	if (mend(party, visited)) {
+		party__resume(party, visited->deadline);
+	} else {
+		yield_to_guards(party);
+		go_on(visited, PTRACE_DETACH);
+	}
+}
+
+/* Would exiting now harm a tracee? A signal that is no longer pending is a stop by now. */
+static bool must_stay(struct party *party, bool is_late, bool quit)
+{
+	party__for_each(party, tracee) {
+		if (tracee->stop == STOP_GONE)
+			continue;
+		if (tracee->deadline && !quit)
+			return true;
+		if (!tracee->is_guard && timer_signal_is_queued(party))
+			return true;
+		if (!is_late && has_ignored_signal(tracee->tid))
+			return true;
+	}
+	return false;
+}
+
+bool party__leave(struct party *party, const bool *quit)
+{
+	u64 deadline = clock__now() + SIGNAL_WAIT;
+	bool all_gone = true;
+
+	while (party->nr) {
+		bool stay = must_stay(party, clock__now() > deadline, READ_ONCE(*quit));
+		struct tracee *tracee = next_event(party, stay ? 0 : WNOHANG);
+
+		if (!tracee && !stay)
+			break;
+		if (tracee && tracee->is_guard)
+			serve_guard(party, tracee);
+		else if (tracee)
+			party__release(party);
+		party__for_each(party, watched)
+			restart__watch(watched);
+	}
+
+	timer__finish(&party->timer);
+	party__for_each(party, tracee)
+		all_gone &= tracee->stop == STOP_GONE;
+	return all_gone;
+}

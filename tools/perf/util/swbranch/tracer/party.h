@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The tracees of one visit: seizing them, their stops, and letting them go.
+ *
+ * All belong to one thread of the tracer. A tracee can be detached only in a
+ * stop, and stopping a sleeper would wake it. But when the tracing thread exits,
+ * the kernel lets go of its tracees without disturbing them.
+ */
+#ifndef __PERF_SWBRANCH_PARTY_H
+#define __PERF_SWBRANCH_PARTY_H
+
+#include "guard.h"
+#include "timer.h"
+
+/**
+ * struct party - the tracees of one visit
+ * @timer: the visited thread's timer
+ * @stops: how often they have stopped
+ * @lost_privilege: an exec has lost its privilege for good
+ * @nr: how many there are
+ * @tracees: the visited thread, then its guards
+ */
+struct party {
+	struct timer	timer;
+	unsigned int	stops;
+	bool		lost_privilege;
+	unsigned int	nr;
+	struct tracee	tracees[1 + MAX_GUARDS];
+};
+
+/* Seize @tid without stopping it. Returns 0 or a negative error number. */
+int party__seize(struct party *party, pid_t tid, const struct task_status *status);
+/* Wait for the visited thread to stop, or for the alarm. The guards are seen to meanwhile. */
+enum stop party__wait(struct party *party);
+/* Let it go on with its signal, if it has one. With @to_call, it stops at system calls. */
+void party__resume(struct party *party, bool to_call);
+/* Detach it if that can be done at once. */
+void party__release(struct party *party);
+/*
+ * Finish with all the tracees, which may take as long as a timeout that we have
+ * to keep, unless @quit is set. Returns false if the caller must now exit.
+ */
+bool party__leave(struct party *party, const bool *quit);
+
+#endif /* __PERF_SWBRANCH_PARTY_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread that we have seized.
+ */
+#ifndef __PERF_SWBRANCH_TRACEE_H
+#define __PERF_SWBRANCH_TRACEE_H
+
+#include "../arch.h"
+#include "../clock.h"
+#include "../task.h"
+
+/**
+ * enum stop - the state of a tracee
+ * @STOP_NONE: it runs, or sleeps
+ * @STOP_GONE: it has exited, or we have let it go
+ * @STOP_TIMER: stopped by our timer
+ * @STOP_ENTRY: about to make a system call
+ * @STOP_EXIT: back from one
+ * @STOP_SIGNAL: about to take a signal
+ * @STOP_TRAP: stopped at our request, or to tell of a SIGCONT
+ * @STOP_JOB: stopped by job control
+ * @STOP_EXEC: it has just loaded a new program
+ */
+enum stop {
+	STOP_NONE, STOP_GONE, STOP_TIMER, STOP_ENTRY, STOP_EXIT, STOP_SIGNAL, STOP_TRAP,
+	STOP_JOB, STOP_EXEC,
+};
+
+/**
+ * struct tracee - a thread that we have seized
+ * @pid: its process
+ * @tid: its id
+ * @stop: its state
+ * @sig: at @STOP_SIGNAL, the signal; otherwise 0
+ * @call: at @STOP_ENTRY its number, ip and arguments; at @STOP_EXIT its result too
+ * @in_call: we saw it enter the call that it is in, at the time @since
+ * @since: otherwise, when it was first seen in its present sleep
+ * @sleeps: its count of sleeps then, or NOT_ASLEEP
+ * @deadline: we restarted its call, and must end that at this time; or 0
+ * @is_guard: it is not the visited thread
+ */
+struct tracee {
+	pid_t		pid;
+	pid_t		tid;
+	enum stop	stop;
+	int		sig;
+	struct syscall	call;
+	bool		in_call;
+	u64		since;
+	u64		sleeps;
+	u64		deadline;
+	bool		is_guard;
+};
+
+#define NOT_ASLEEP	(~0ULL)
+
+/* Keep @tracee->since up to date, for a thread whose system calls we do not see. */
+static inline void tracee__note_status(struct tracee *tracee, const struct task_status *status)
+{
+	u64 sleeps = status->state == 'R' ? NOT_ASLEEP : status->sleeps;
+
+	if (!tracee->since || sleeps == NOT_ASLEEP || sleeps != tracee->sleeps)
+		tracee->since = clock__now();
+	tracee->sleeps = sleeps;
+}
+
+#endif /* __PERF_SWBRANCH_TRACEE_H */
