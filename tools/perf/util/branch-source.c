@@ -4,26 +4,30 @@
  * and turn to the software source only when its answer is a definite no.
  */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <linux/branch_filter.h>
 #include <linux/kernel.h>
-#include <perf/cpumap.h>
+#include <linux/string.h>
 #include <subcmd/parse-options.h>
 
-#include "../perf-sys.h"
+#include "branch.h"
+#include "branch-advice.h"
+#include "branch-event.h"
+#include "branch-probe.h"
 #include "branch-source.h"
 #include "callchain.h"
-#include "cloexec.h"
+#include "cgroup.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "evsel_config.h"
-#include "parse-branch-options.h"
 #include "record.h"
+#include "sample.h"
 #include "swbranch.h"
-#include "swbranch/request.h"
+
+/* The argument of a -G that came before any event. */
+static const char *early_cgroups;
 
 int parse_branch_source(const struct option *opt, const char *str, int unset)
 {
@@ -65,222 +69,308 @@ int parse_branch_depth(const struct option *opt, const char *str, int unset)
 	return 0;
 }
 
-static void print_shell_word(const char *word)
+/**
+ * parse_branch_cgroups - parse_cgroups(), which may also apply to the default event
+ * @opt: the option, as for parse_cgroups()
+ * @str: the cgroups
+ * @unset: the option was negated
+ *
+ * Return: 0, or non-zero after telling the user why.
+ */
+int parse_branch_cgroups(const struct option *opt, const char *str, int unset)
 {
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+	struct evlist *evlist = *(struct evlist **)opt->value;
 
-	if (*word && !word[strspn(word, plain)]) {
-		pr_err(" %s", word);
-		return;
-	}
-
-	pr_err(" '");
-	for (; *word; word++) {
-		if (*word == '\'')
-			pr_err("'\\''");
-		else
-			pr_err("%c", *word);
-	}
-	pr_err("'");
+	if (!evlist__empty(evlist))
+		return parse_cgroups(opt, str, unset);
+	early_cgroups = str;
+	return 0;
 }
 
-/**
- * branch_source__suggest - end a refusal with a command that works
- * @source: the command line, for its workload
- * @opts: the rest of it, for its processes or threads
- * @filter: the branch filter to suggest, 0 for no branch stacks
- */
-void branch_source__suggest(const struct branch_source_opts *source,
-			    const struct record_opts *opts, u64 filter)
+static int apply_early_cgroups(struct swbranch_request *request)
 {
-	char words[256];
+	const struct option opt = { .value = &request->evlist };
 
-	pr_err("This works%s: perf record", filter ? "" : ", without branch stacks");
-	if (filter)
-		pr_err(" -j %s", branch_modes__str(filter, words, sizeof(words)));
+	if (!early_cgroups)
+		return 0;
 
-	if (opts->target.pid)
-		pr_err(" -p %s", opts->target.pid);
-	else if (opts->target.tid)
-		pr_err(" -t %s", opts->target.tid);
-	else if (!source->argv[0])
-		pr_err(" -p PID");
-
-	if (source->argv[0])
-		pr_err(" --");
-	for (const char **word = source->argv; *word; word++)
-		print_shell_word(*word);
-	pr_err("\n");
+	request->early_cgroups = true;
+	if (!request->opts->branch_stack)
+		pr_err("must define events before cgroups\n");
+	else if (!request->opts->target.system_wide)
+		pr_err("cgroup monitoring only available in system-wide mode\n");
+	else if (!parse_cgroups(&opt, early_cgroups, 0))
+		return 0;
+	else
+		pr_err("Cannot record the cgroup '%s'.\n", early_cgroups);
+	return -EINVAL;
 }
 
 static bool may_want_branches(struct evsel *evsel, const struct record_opts *opts)
 {
-	return !evsel__is_dummy_event(evsel) &&
-	       (opts->branch_stack || evsel__get_config_term(evsel, BRANCH));
+	if (evsel__is_dummy_event(evsel) || evsel__is_aux_event(evsel))
+		return false;
+	return opts->branch_stack || callchain_param.record_mode == CALLCHAIN_LBR ||
+	       evsel__get_config_term(evsel, BRANCH) || evsel__get_config_term(evsel, CALLGRAPH);
 }
 
 /* What @evsel will be opened with, once all the options and its own terms are applied. */
-static int configured_attr(struct evsel *evsel, struct record_opts *opts,
+static int configured_attr(struct evsel *evsel, struct record_opts opts,
 			   struct perf_event_attr *attr)
 {
 	struct evsel *copy = evsel__clone(evsel);
+	int saved_verbose = verbose;
 
 	if (!copy)
 		return -ENOMEM;
 
-	evsel__config(copy, opts, &callchain_param);
+	/* record_opts__config() may not have run yet. */
+	if (opts.user_interval && opts.user_interval != ULLONG_MAX) {
+		opts.default_interval = opts.user_interval;
+		opts.freq = 0;
+	}
+
+	/* Any warning will come again when the event itself is configured. */
+	verbose = -1;
+	evsel__config(copy, &opts, &callchain_param);
+	verbose = saved_verbose;
+
 	*attr = copy->core.attr;
 	evsel__put(copy);
 	return 0;
 }
 
-static int try_open(struct perf_event_attr attr, pid_t pid, int cpu)
+/*
+ * Finds the first event that wants branch stacks, and asks the hardware about
+ * each. One yes is enough: a member of a group may open only with its leader.
+ */
+static int survey_events(struct branch_source_opts *source)
 {
-	int fd;
+	struct swbranch_request *request = &source->request;
+	struct perf_event_attr attr;
+	struct branch_probe probe;
+	struct evsel *evsel;
+	bool refused = true;
 
-	attr.disabled = 1;
-	attr.enable_on_exec = 0;
-	attr.precise_ip = 0;
-	fd = sys_perf_event_open(&attr, pid, cpu, -1, perf_event_open_cloexec_flag());
-	if (fd < 0)
-		return -errno;
-	close(fd);
+	evlist__for_each_entry(request->evlist, evsel) {
+		if (!may_want_branches(evsel, request->opts))
+			continue;
+		if (configured_attr(evsel, *request->opts, &attr))
+			return -ENOMEM;
+		if (!(attr.sample_type & PERF_SAMPLE_BRANCH_STACK))
+			continue;
+
+		if (!request->evsel) {
+			request->evsel = evsel;
+			request->attr = attr;
+			request->on_branches = evsel__counts_branches(evsel);
+		}
+		request->nr_events++;
+
+		branch_probe__init(&probe, &attr, evsel, &request->opts->target);
+		refused = refused &&
+			  (source->choice == BRANCH_SOURCE_SW || branch_probe__is_refused(&probe));
+	}
+	source->refused = request->evsel && refused;
 	return 0;
 }
 
-/* Would the event open, permissions aside? Returns 0 or a negative error number. */
-static int probe(struct perf_event_attr attr, struct evsel *evsel, struct target *target)
+/**
+ * branch_source__has_rate - was a frequency or a period given for the event?
+ * @request: the request
+ *
+ * Return: true if one was, as an option or as a term of the event.
+ */
+bool branch_source__has_rate(const struct swbranch_request *request)
 {
-	int cpu = perf_cpu_map__cpu(evsel->core.cpus, 0).cpu;
-	int err = try_open(attr, target__has_cpu(target) ? -1 : 0, cpu);
-
-	if (err != -EACCES && err != -EPERM)
-		return err;
-
-	attr.exclude_user = 0;
-	attr.exclude_kernel = 1;
-	attr.exclude_hv = 1;
-	attr.branch_sample_type &= ~PERF_SAMPLE_BRANCH_PLM_ALL;
-	return try_open(attr, 0, cpu);
+	return request->opts->user_freq != UINT_MAX ||
+	       request->opts->user_interval != ULLONG_MAX ||
+	       evsel__get_config_term(request->evsel, FREQ) ||
+	       evsel__get_config_term(request->evsel, PERIOD);
 }
 
-static int probe_filter(struct perf_event_attr attr, u64 filter, struct evsel *evsel,
-			struct target *target)
+/* AMD's BRS refuses perf's default, a frequency. If the user chose no rate, choose a period. */
+static bool use_fixed_period(struct swbranch_request *request)
 {
-	attr.branch_sample_type = filter;
-	if (!filter)
-		attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
-	return probe(attr, evsel, target);
+	struct branch_probe probe;
+
+	branch_probe__init(&probe, &request->attr, request->evsel, &request->opts->target);
+	if (branch_source__has_rate(request) || !branch_probe__accepts_period(&probe))
+		return false;
+
+	pr_warning("The branch hardware needs a fixed period: using -c %d.\n", BRANCH_PROBE_PERIOD);
+	request->opts->user_interval = BRANCH_PROBE_PERIOD;
+	return true;
 }
 
-/* Any doubt goes to the hardware: the real open has its own fallbacks and messages. */
-static bool hardware_refuses(const struct perf_event_attr *attr, struct evsel *evsel,
-			     struct target *target)
+static int check_options(const struct branch_source_opts *source)
 {
-	int err = probe(*attr, evsel, target);
+	const struct branch_event_stand_in *stand_in = branch_event__stand_in();
+	bool software = source->choice == BRANCH_SOURCE_SW;
 
-	if (err == -ENOENT || err == -ENODEV || err == -ENXIO)
-		return true;
-	return (err == -EOPNOTSUPP || err == -EINVAL) && !probe_filter(*attr, 0, evsel, target);
-}
-
-/* The words that the hardware refuses even one at a time. */
-static u64 words_at_fault(const struct perf_event_attr *attr, struct evsel *evsel,
-			  struct target *target)
-{
-	u64 refused = 0;
-
-	for (u64 word = 1; word < PERF_SAMPLE_BRANCH_MAX; word <<= 1) {
-		u64 alone = word & BRANCH_FILTER_KINDS ? word : word | PERF_SAMPLE_BRANCH_ANY;
-
-		if ((attr->branch_sample_type & word) && probe_filter(*attr, alone, evsel, target))
-			refused |= word;
-	}
-	return refused;
-}
-
-/* Says what the hardware lacks. Returns a filter that it does accept, or 0. */
-static u64 explain_hardware(const struct perf_event_attr *attr, struct evsel *evsel,
-			    struct target *target)
-{
-	u64 filter = attr->branch_sample_type, refused;
-	char words[256];
-
-	if (probe_filter(*attr, PERF_SAMPLE_BRANCH_ANY, evsel, target)) {
-		pr_err("This machine has no hardware branch stacks for event '%s'.\n",
-		       evsel__name(evsel));
+	if (source->request.evsel)
 		return 0;
+
+	if (software || source->depth)
+		pr_err("--branch-%s has no effect without -b or -j: add one of them.\n",
+		       software ? "source" : "depth");
+	else if (stand_in)
+		pr_err("Bad event name: this machine has no '%s'. With -b or -j, perf uses another event for it.\n",
+		       stand_in->typed);
+	else
+		return 0;
+	return -EINVAL;
+}
+
+static int select_hardware(struct branch_source_opts *source)
+{
+	const struct branch_event_stand_in *stand_in = branch_event__stand_in();
+
+	if (source->depth) {
+		pr_err("The hardware's depth is fixed: drop --branch-depth, or add --branch-source=sw.\n");
+		return -EINVAL;
 	}
+	if (stand_in)
+		pr_warning("This machine has no event '%s': using '%s' instead.\n",
+			   stand_in->typed, stand_in->used);
 
-	refused = words_at_fault(attr, evsel, target);
-	pr_err("The branch hardware, or its driver, refuses %s'%s'.\n",
-	       refused ? "" : "the combination ",
-	       branch_modes__str(refused ?: filter, words, sizeof(words)));
+	/* Now, because the kernel's verdict comes after perf's fallbacks have changed the event. */
+	if (source->refused)
+		branch_advice__prepare(&source->advice, &source->request);
+	return 0;
+}
 
-	filter &= ~refused;
-	if (!(filter & BRANCH_FILTER_KINDS) || probe_filter(*attr, filter, evsel, target))
-		return PERF_SAMPLE_BRANCH_ANY;
-	return filter;
+static int select_software(struct branch_source_opts *source)
+{
+	struct swbranch_request *request = &source->request;
+
+	source->software = true;
+	if (!swbranch__is_built())
+		return 0;
+	if (branch_advice__refuse(request))
+		return -EOPNOTSUPP;
+
+	branch_advice__announce(request);
+	return swbranch_request__adapt(request);
 }
 
 /**
  * branch_source__select - decide between the hardware and the software source
  * @source: what the user chose
- * @evlist: the events, with their maps but not yet configured
- * @opts: the other options, which the software source adjusts
- * @sw: set to the software source if that is chosen
+ * @evlist: the events, before they have their maps
+ * @opts: the other options
+ * @user: the argument of -u, which is cleared if it is dealt with here
+ *
+ * For the software source, it adjusts the events, the rate and the target.
  *
  * Return: 0, or a negative error number after telling the user why.
  */
-int branch_source__select(const struct branch_source_opts *source, struct evlist *evlist,
-			  struct record_opts *opts, struct swbranch **sw)
+int branch_source__select(struct branch_source_opts *source, struct evlist *evlist,
+			  struct record_opts *opts, const char **user)
 {
-	struct swbranch_request request = { .source = source, .evlist = evlist, .opts = opts };
-	bool software = source->choice == BRANCH_SOURCE_SW;
-	struct perf_event_attr attr;
-	struct evsel *evsel;
-	u64 filter;
+	struct swbranch_request *request = &source->request;
+	int err;
 
-	evlist__for_each_entry(evlist, evsel) {
-		if (!may_want_branches(evsel, opts))
-			continue;
-		if (configured_attr(evsel, opts, &attr))
-			return -ENOMEM;
-		if (!(attr.sample_type & PERF_SAMPLE_BRANCH_STACK))
-			continue;
+	*request = (struct swbranch_request){
+		.source = source, .evlist = evlist, .opts = opts, .user = user,
+	};
+	err = apply_early_cgroups(request) ?: survey_events(source) ?: check_options(source);
+	if (err || !request->evsel)
+		return err;
 
-		request.nr_events++;
-		if (software && request.evsel)
-			continue;
-		request.evsel = evsel;
-		request.attr = attr;
-		software = software || hardware_refuses(&attr, evsel, &opts->target);
-	}
+	if (source->choice == BRANCH_SOURCE_SW)
+		return select_software(source);
+	if (source->choice == BRANCH_SOURCE_HW || !source->refused)
+		return select_hardware(source);
 
-	if (!request.evsel && (software || source->depth)) {
-		pr_err("--branch-%s has no effect without -b or -j: add one of them.\n",
-		       software ? "source" : "depth");
-		return -EINVAL;
-	}
-	if (!software && source->depth) {
-		pr_err("The hardware's depth is fixed: drop --branch-depth, or add --branch-source=sw.\n");
-		return -EINVAL;
-	}
-	if (!software)
+	if (use_fixed_period(request))
+		source->refused = false;
+	else if (swbranch__is_built() && !branch_advice__is_call_graph(request))
+		return select_software(source);
+	return select_hardware(source);
+}
+
+/**
+ * branch_source__create - create the software source, if that was selected
+ * @source: the selection
+ * @sw: set to the software source
+ *
+ * Call it once the events have their maps and the rate is settled.
+ *
+ * Return: 0, or a negative error number after telling the user why.
+ */
+int branch_source__create(struct branch_source_opts *source, struct swbranch **sw)
+{
+	struct swbranch_request *request = &source->request;
+
+	if (!source->software)
 		return 0;
+	if (configured_attr(request->evsel, *request->opts, &request->attr))
+		return -ENOMEM;
 
-	if (source->choice == BRANCH_SOURCE_SW ||
-	    (source->choice == BRANCH_SOURCE_AUTO && swbranch__is_built())) {
-		*sw = swbranch__new(&request);
-		return *sw ? 0 : -EOPNOTSUPP;
-	}
+	*sw = swbranch__new(request);
+	return *sw ? 0 : -EOPNOTSUPP;
+}
 
-	filter = explain_hardware(&request.attr, request.evsel, &opts->target);
-	if (swbranch__is_built()) {
-		pr_err("--branch-source=hw rules out the software source.\n");
-		filter = filter ?: swbranch__nearest_filter(request.attr.branch_sample_type);
+/**
+ * branch_source__open_failed - say why the kernel refused the events, if we know
+ * @source: the selection
+ */
+void branch_source__open_failed(const struct branch_source_opts *source)
+{
+	if (source->refused && !source->software)
+		branch_advice__print(&source->advice);
+}
+
+/**
+ * branch_source__opened - keep the recording readable by an older perf
+ * @source: the selection
+ *
+ * perf 6.1, which BOLT may find on the PATH, rejects attributes of over 128 bytes.
+ */
+void branch_source__opened(const struct branch_source_opts *source)
+{
+	const size_t size = PERF_ATTR_SIZE_VER7;
+	struct evsel *evsel;
+
+	if (!source->request.evsel || source->software)
+		return;
+
+	evlist__for_each_entry(source->request.evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (memchr_inv((const char *)attr + size, 0, sizeof(*attr) - size))
+			return;
 	}
-	branch_source__suggest(source, opts, filter);
-	return -EOPNOTSUPP;
+	evlist__for_each_entry(source->request.evlist, evsel)
+		evsel->core.attr.size = size;
+}
+
+/**
+ * branch_source__count - count a sample, while perf reads its recording for build ids
+ * @source: the selection
+ * @sample: the sample
+ */
+void branch_source__count(struct branch_source_opts *source, const struct perf_sample *sample)
+{
+	if (sample->branch_stack) {
+		source->nr_stacks++;
+		source->nr_entries += sample->branch_stack->nr;
+	}
+}
+
+/**
+ * branch_source__check_recording - say why the hardware gave no branch, if it gave none
+ * @source: the selection
+ */
+void branch_source__check_recording(const struct branch_source_opts *source)
+{
+	if (!source->request.evsel || source->software || !source->counted || source->nr_entries)
+		return;
+
+	if (!source->nr_stacks)
+		pr_warning("No branches were recorded: the event took no sample. Record for longer, raise -F or lower -c.\n");
+	else
+		pr_warning("No branches were recorded: the hardware left every stack empty. Either no branch passed the filter, or a hypervisor withholds them%s.\n",
+			   swbranch__is_built() ? ": try --branch-source=sw" : "");
 }

@@ -7,8 +7,12 @@
 
 #include <linux/types.h>
 
+#include "branch-advice.h"
+#include "swbranch/request.h"
+
 struct evlist;
 struct option;
+struct perf_sample;
 struct record_opts;
 struct swbranch;
 
@@ -19,15 +23,27 @@ enum branch_source_choice {
 };
 
 /**
- * struct branch_source_opts - the command line, beyond &struct record_opts
+ * struct branch_source_opts - the options about branch sources, and what came of them
  * @choice: --branch-source
  * @depth: --branch-depth, 0 if not given
- * @argv: the workload, ending in NULL
+ * @request: what is asked of either source; it has no event if no branches are wanted
+ * @refused: the hardware is not expected to serve it
+ * @software: the software source was selected
+ * @advice: what to say if the kernel does refuse
+ * @counted: branch_source__count() has seen every sample
+ * @nr_stacks: how many of them have a branch stack
+ * @nr_entries: the entries in those stacks
  */
 struct branch_source_opts {
 	enum branch_source_choice	choice;
 	unsigned int			depth;
-	const char			**argv;
+	struct swbranch_request		request;
+	bool				refused;
+	bool				software;
+	struct branch_advice		advice;
+	bool				counted;
+	u64				nr_stacks;
+	u64				nr_entries;
 };
 
 #define BRANCH_DEPTH_DEFAULT	32
@@ -35,10 +51,15 @@ struct branch_source_opts {
 
 int parse_branch_source(const struct option *opt, const char *str, int unset);
 int parse_branch_depth(const struct option *opt, const char *str, int unset);
+int parse_branch_cgroups(const struct option *opt, const char *str, int unset);
 
-int branch_source__select(const struct branch_source_opts *source, struct evlist *evlist,
-			  struct record_opts *opts, struct swbranch **sw);
-void branch_source__suggest(const struct branch_source_opts *source,
-			    const struct record_opts *opts, u64 filter);
+bool branch_source__has_rate(const struct swbranch_request *request);
+int branch_source__select(struct branch_source_opts *source, struct evlist *evlist,
+			  struct record_opts *opts, const char **user);
+int branch_source__create(struct branch_source_opts *source, struct swbranch **sw);
+void branch_source__open_failed(const struct branch_source_opts *source);
+void branch_source__opened(const struct branch_source_opts *source);
+void branch_source__count(struct branch_source_opts *source, const struct perf_sample *sample);
+void branch_source__check_recording(const struct branch_source_opts *source);
 
 #endif /* __PERF_BRANCH_SOURCE_H */

@@ -114,7 +114,7 @@ struct swbranch *swbranch__new(struct swbranch_request *request)
 	}
 	sw->channel.config->depth = request->depth;
 	sw->channel.config->per_cpu = target__has_cpu(target);
-	sw->channel.config->wide = target__has_cpu(target) || target->uid_str;
+	sw->channel.config->wide = target__has_cpu(target) || request->by_user;
 	summary__init(&sw->summary, sw->channel.config->wide);
 	return sw;
 }

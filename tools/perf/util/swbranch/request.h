@@ -5,7 +5,9 @@
 #ifndef __PERF_SWBRANCH_REQUEST_H
 #define __PERF_SWBRANCH_REQUEST_H
 
-#include <linux/branch_filter.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/compiler.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
@@ -19,9 +21,13 @@ struct record_opts;
  * @source: the options about branch sources
  * @evlist: all the events
  * @opts: the other options
+ * @user: the argument of -u
  * @evsel: the event to stand in for, not yet configured
  * @attr: what its attributes will be once it is
  * @nr_events: how many events want branch stacks
+ * @early_cgroups: -G came before any event
+ * @on_branches: the user's event counts branches, and not time
+ * @by_user: the threads in the target were found for -u, and not named with -t
  * @exact_rate: the user chose the rate; set by swbranch_request__accept()
  * @depth: entries in a stack; set by swbranch_request__accept()
  */
@@ -29,23 +35,37 @@ struct swbranch_request {
 	const struct branch_source_opts	*source;
 	struct evlist			*evlist;
 	struct record_opts		*opts;
+	const char			**user;
 	struct evsel			*evsel;
 	struct perf_event_attr		attr;
 	unsigned int			nr_events;
+	bool				early_cgroups;
+	bool				on_branches;
+	bool				by_user;
 	bool				exact_rate;
 	unsigned int			depth;
 };
 
-/* @filter, less what the software source refuses. */
-static inline u64 swbranch__nearest_filter(u64 filter)
-{
-	filter &= ~(BRANCH_FILTER_OPTIONAL | PERF_SAMPLE_BRANCH_KERNEL);
-	if (!(filter & BRANCH_FILTER_KINDS))
-		filter |= PERF_SAMPLE_BRANCH_ANY;
-	return filter | PERF_SAMPLE_BRANCH_USER;
-}
+#ifdef HAVE_LIBZYDIS_SUPPORT
 
+bool swbranch_request__find_fault(const struct swbranch_request *request, char *why, size_t size);
+int swbranch_request__adapt(struct swbranch_request *request);
 int swbranch_request__accept(struct swbranch_request *request);
 void swbranch_request__suggest_plain(const struct swbranch_request *request);
 
+#else
+
+static inline bool swbranch_request__find_fault(const struct swbranch_request *req __maybe_unused,
+						char *why __maybe_unused,
+						size_t size __maybe_unused)
+{
+	return false;
+}
+
+static inline int swbranch_request__adapt(struct swbranch_request *request __maybe_unused)
+{
+	return 0;
+}
+
+#endif /* HAVE_LIBZYDIS_SUPPORT */
 #endif /* __PERF_SWBRANCH_REQUEST_H */
