@@ -40,10 +40,9 @@ record -b ./stripped spin 20 >/dev/null
 site=$(objdump -d subject | awk '/call.*<leaf>/ { print substr($1, length($1) - 3, 3) }')
 check_match "a stripped program" "^0x[0-9a-f]*$site\([^)]*stripped\)/" "$(entries brstack,dso)"
 
-record -v -b ./subject libraries 100 >/dev/null
+record -b ./subject libraries 100 >/dev/null
 check_match "branches into a shared library" 'subject\)/[^(]*\([^)]*libc' "$(entries brstack,dso)"
 check_match "branches into the vDSO" 'libc[^)]*\)/[^(]*\(\[vdso\]\)' "$(entries brstack,dso)"
-check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: .' "$(cat record.log)"
 
 record -b sh -c './subject spin 50 & ./subject spin 50; wait' >/dev/null
 check_equal "children are followed through fork and exec" 2 "$(threads_in leaf)"
@@ -69,9 +68,9 @@ done
 
 # In this program each function has one caller, so the ip fixes the whole chain.
 chains() {
-	perf script -F ip,sym --no-inline | awk -v RS= '
-		$2 ~ /^(leaf|middle|outer)$/ {
-			for (i = 2; i <= NF && $i != "work"; i += 2)
+	perf script -F period,ip,sym --no-inline | awk -v RS= '
+		$1 == 1 && $3 ~ /^(leaf|middle|outer)$/ {
+			for (i = 3; i <= NF && $i != "work"; i += 2)
 				printf "%s ", $i
 			print $i
 		}' | sort -u

@@ -40,7 +40,8 @@ check_thirds() {
 	pass "$1"
 }
 
-betweens=(nothing system_call read_clock short_sleep round_trip anonymous_page file_page)
+betweens=(nothing system_call read_clock short_sleep round_trip anonymous_page file_page
+	  own_signal)
 [ "$(uname -m)" != x86_64 ] || betweens+=(run_rdtsc run_cpuid)
 for between in "${betweens[@]}"; do
 	run "$between" 600
@@ -70,8 +71,9 @@ check_range "a loop of 1,000 trips before a system call" 900 1100 \
 check_range "a loop of 100 trips after it" 90 110 \
 	"$(ratio 1 "$(trips second)" "$(calls second)")"
 
-run own_signal 300
-check_match "bursts that signals cut short are warned of, with the cause" 'cut short.*signal' \
-	"$(cat record.log)"
+run new_child 600
+check_match "bursts that are cut short are warned of, with the cause" \
+	'cut short.*system call that cannot be followed' "$(cat record.log)"
+check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: system call' "$(cat record.log)"
 
 finish

@@ -53,13 +53,13 @@ check_equal "-b gives every branch, with no type" "$(labelled '.*' | sed 's/[A-Z
 check_equal "prediction and cycles are left unrecorded" "- 0" \
 	"$(entries brstack | awk -F/ '{ print $3, $6 }' | sort -u)"
 check_equal "a sample's ip is its newest entry's target" 0 \
-	"$(perf script -F ip,brstack | awk '{ split($2, e, "/"); bad += e[2] != "0x" $1 }
-					    END { if (NR) print bad }')"
+	"$(stacks ip | awk '{ split($2, e, "/"); bad += e[2] != "0x" $1 }
+			    END { if (NR) print bad }')"
 
 # The last burst may run into the exit.
 record -j ind_jmp ./kinds
 check_range "a filtered stack is filled to 32 entries" 0 1 \
-	"$(perf script -F brstack | awk '{ short += NF != 32 } END { if (NR > 1) print short }')"
+	"$(perf script -F brstack | awk 'NF { short += NF != 32 } END { if (NR > 1) print short }')"
 
 # priv is bits 30 to 32 of an entry's flags, and perf prints it nowhere.
 flags_after() {

@@ -29,7 +29,7 @@ same "exec from a thread" 1 ./subject thread_exec
 same "a crash, and its core dump" 1 ./subject crash
 same "10,000 short-lived threads" 10 ./subject churn 10000
 check_equal "standard input" hello "$(echo hello | record -b cat)"
-inherited='ls /proc/self/fd; exec grep "^Sig[BI]" /proc/self/status'
+inherited='ls /proc/self/fd | wc -l; exec grep "^Sig[BI]" /proc/self/status'
 check_equal "signal masks and open files are those under plain perf record" \
 	"$(perf record -q -N -o perf.data -e cpu-clock:u sh -c "$inherited")" \
 	"$(record -b sh -c "$inherited")"
@@ -67,9 +67,8 @@ if [ "$(id -u)" = 0 ]; then
 	check_match "and is named" "'setuid' is not sampled: it is set-uid" "$(cat record.log)"
 	check_equal "and runs to its end" 0 "$(record -b ./setuid spin 300 >/dev/null; echo $?)"
 	chmod 4711 setuid
-	record -b sh -c './setuid identity' >/dev/null
-	check_match "one that cannot be read is said to have lost it" 'has lost that privilege' \
-		"$(cat record.log)"
+	check_equal "so does one that cannot be read" "$("${AS_USER[@]}" ./setuid identity)" \
+		"$(record -b ./setuid identity)"
 	rm setuid
 else
 	skip "a set-uid program keeps its privilege" "only root can make one for another user"

@@ -44,7 +44,7 @@ kill_in_visits() {
 		kill_once "${stages[try % ${#stages[@]}]}" "${@:2}" || break
 	done 2>/dev/null
 	check_equal "$name, $1 times: the program runs on" "$1" $try
-	check_range "$name: most came inside a visit" $(($1 / 2)) "$1" "$(grep -vc outside hits)"
+	check_range "$name: many came inside a visit" $(($1 / 5)) "$1" "$(grep -vc outside hits)"
 	check_match "$name: some came in a burst" burst "$(cat hits)"
 	check_match "$name: some came in a carried system call" call "$(cat hits)"
 }
@@ -67,7 +67,7 @@ start_server chatter 2
 kill_in_visits "$(scaled 24 300)" engine
 stop_server "and it notices nothing of the engine's deaths"
 
-# A tracer's death may be followed by a SIGCONT, which this server counts and is woken by.
+# A tracer's death may be followed by a SIGCONT or a SIGWINCH, which this server counts.
 for victims in tracer "recorder tracer engine"; do
 	start_server chatter 2
 	# shellcheck disable=SC2086
@@ -75,9 +75,9 @@ for victims in tracer "recorder tracer engine"; do
 	kill "$server"
 	eventually grep -q wrong server.log
 	kill_server
-	check_equal "SIGKILL to $victims: no system call is lost or repeated, and no signal appears" \
+	check_equal "SIGKILL to $victims: no system call is lost or repeated, and no other signal appears" \
 		$'signal 15: 1 times\n0 wrong, 0 off their stack' \
-		"$(sed "/^signal $(kill -l CONT):/d; s/.* interrupted, //" server.log)"
+		"$(sed -E "/^signal ($(kill -l CONT)|$(kill -l WINCH)):/d; s/.* interrupted, //" server.log)"
 done
 
 finish

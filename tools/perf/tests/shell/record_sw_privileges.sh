@@ -62,6 +62,11 @@ fi
 install -o 1 -m 4755 subject setuid
 kept=$("${AS_USER[@]}" ./setuid identity | sort)
 aimed "a set-uid exec keeps its privilege" "$kept" -b -F 4000 ./subject exec_setuid 30
+chmod 4711 setuid
+record -b -F 4000 ./subject exec_setuid 30 >/dev/null
+check_match "one that cannot be read is said to have lost it" 'has lost that privilege' \
+	"$(cat record.log)"
+chmod 4755 setuid
 
 # Root in a user namespace, whose user 1 is another user outside it too.
 if "${AS_USER[@]}" unshare --user true 2>/dev/null; then
@@ -96,8 +101,10 @@ fi
 
 RECORD=(setpriv --bounding-set -sys_ptrace "${RECORD[@]}")
 chmod o+x .
-aimed "without CAP_SYS_PTRACE, a set-uid program keeps its privilege" "$kept" \
-	-b ./subject drop_and_exec
+check_equal "without CAP_SYS_PTRACE, a set-uid program keeps its privilege" "$(./setuid identity)" \
+	"$(record -b ./setuid identity)"
+check_match "or, if it came inside a visit, is said to have lost it" \
+	'effective user 1|has lost that privilege' "$(record -b ./subject drop_and_exec; cat record.log)"
 record -b ./subject drop_root 300 >/dev/null
 check_match "without it, perf names what a daemon that gives up root needs" CAP_SYS_PTRACE \
 	"$(cat record.log)"

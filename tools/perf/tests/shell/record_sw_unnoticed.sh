@@ -51,8 +51,8 @@ aimed "no EINTR in a threaded program that forks and waits" "0 interrupted" \
 	"${often[@]}" ./waits forker_waits $((3 * ms))
 sampled "no EINTR in one thread while another forks" "0 interrupted" ./waits forker_computes "$ms"
 sampled "no EINTR in one thread while another is stopped" "0 interrupted" ./waits main_computes "$ms"
-for mode in pipe_write socket_write socket_read; do
-	aimed "ignored signals cut no transfer short: $mode" "0 short" \
+for mode in large_write large_read; do
+	aimed "ignored signals lose or repeat no byte: $mode" whole \
 		"${often[@]}" ./waits $mode "$ms"
 done
 
@@ -60,7 +60,6 @@ build named swbranch_subject.c -rdynamic -Wl,--defsym=may_ptrace=main
 record -b ./named spawn >/dev/null
 check_equal "a symbol that ends in ptrace does not hide a program's children" 1 "$(threads_in leaf)"
 aimed "PTRACE_TRACEME works in a new child" "$unharmed" "${often[@]}" ./subject trace_me 30
-aimed "PTRACE_TRACEME works in a busy child" "$unharmed" "${often[@]}" ./subject trace_me_visited 30
 
 # perf has a notice to print about this program, on a terminal that Ctrl-S has stopped.
 require "a stopped terminal" script

@@ -31,6 +31,8 @@ u64 arch_regs__frame(const struct user_regs_struct *regs);
 void arch_regs__dump(const struct user_regs_struct *regs, u64 mask, u64 *values);
 /* Has the thread just done an instruction that takes as long as thousands of others? */
 bool arch__follows_slow_instruction(pid_t tid);
+/* If its SIGTRAP is from a breakpoint instruction, have it run that again, and return true. */
+bool arch__undo_breakpoint(pid_t tid);
 
 /* System calls */
 

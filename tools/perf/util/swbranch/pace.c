@@ -57,7 +57,7 @@ void pace__init(struct pace *pace, u64 stack_period, unsigned int depth, u64 now
 
 u64 pace__next_period(const struct pace *pace)
 {
-	u64 period = max_t(u64, pace->planned_in_all / RAMP_VISITS, FIRST_PERIOD);
+	u64 period = max_t(u64, pace->age / RAMP_VISITS, FIRST_PERIOD);
 
 	/* A fixed period could fall into step with the program. */
 	period = min_t(u64, period, STEADY_PERIOD) * (0.75 + drand48() / 2);
@@ -120,7 +120,7 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 	u64 allowed = min(cost, pace->allowance);
 	double stretch;
 
-	pace->planned_in_all += report->invitation.period;
+	pace->age += report->invitation.period * pace->stretch;
 	pace->allowance -= allowed;
 	remember(&pace->cost, cost - allowed);
 	remember(&pace->planned, report->invitation.period);

@@ -15,7 +15,7 @@
  * struct pace - the state of the whole recording
  * @stack_period: the CPU time for each stack that the user chose, in nanoseconds, or 0
  * @max_samples: the most stacks in a burst
- * @planned_in_all: the CPU time that all visits so far stand for, before stretching
+ * @age: the CPU time that all visits so far stand for
  * @allowance: what visits may still cost before that counts
  * @stretch: at least 1: by how much periods are lengthened, to limit the cost
  * @cost: the cost of recent visits
@@ -31,7 +31,7 @@
 struct pace {
 	u64		stack_period;
 	unsigned int	max_samples;
-	u64		planned_in_all;
+	u64		age;
 	u64		allowance;
 	double		stretch;
 	double		cost;

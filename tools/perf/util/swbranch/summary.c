@@ -270,7 +270,7 @@ static void explain_nothing(const struct summary *summary, u64 sampled_ns)
 		pr_warning("no thread could be stopped in user mode (%s). Record for longer, or under more load.\n",
 			   end_name(end));
 	else
-		pr_warning("the threads spent only about %" PRIu64 " ms in user mode. Record for longer, or under more load.\n",
+		pr_warning("the threads ran for only about %" PRIu64 " ms in user mode. Record for longer, or under more load.\n",
 			   (u64)(sampled_ns / NSEC_PER_MSEC));
 }
 

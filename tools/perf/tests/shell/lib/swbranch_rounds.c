@@ -107,6 +107,14 @@ static void own_signal(void)
 	raise(SIGUSR1);
 }
 
+/* A burst is not carried into a new process. */
+static void new_child(void)
+{
+	if (!vfork())
+		_exit(0);
+	wait(NULL);
+}
+
 /* Never called, unless a burst reads the clock of another time namespace. */
 static noinline void time_went_back(void)
 {
@@ -224,6 +232,7 @@ int main(int argc, char **argv)
 	static const struct mode betweens[] = {
 		MODE(nothing), MODE(system_call), MODE(short_sleep), MODE(round_trip),
 		MODE(read_clock), MODE(anonymous_page), MODE(file_page), MODE(own_signal),
+		MODE(new_child),
 #ifdef __x86_64__
 		MODE(run_rdtsc), MODE(run_cpuid),
 #endif

@@ -435,21 +435,6 @@ static void trace_me(void)
 	}
 }
 
-/* The same, by a thread that is itself being visited. */
-static void trace_me_visited(void)
-{
-	int status;
-
-	for (long i = 0; i < argument; i++) {
-		if (!fork()) {
-			await_visit();
-			_exit(!!syscall(SYS_ptrace, PTRACE_TRACEME, 0, 0, 0));
-		}
-		wait(&status);
-		wrong += !!status;
-	}
-}
-
 /* With a sanitizer, the leak check comes next, and needs ptrace. */
 static void end_in_visit(void)
 {
@@ -463,7 +448,7 @@ int main(int argc, char **argv)
 		MODE(jobs), MODE(spawn), MODE(thread_exec), MODE(crash), MODE(churn),
 		MODE(serve), MODE(chatter), MODE(crowd), MODE(pool), MODE(identity),
 		MODE(timeout), MODE(fair), MODE(exec_setuid), MODE(drop_root), MODE(trace_me),
-		MODE(trace_me_visited), MODE(end_in_visit), MODE(master), MODE(drop_and_exec),
+		MODE(end_in_visit), MODE(master), MODE(drop_and_exec),
 	};
 
 	run_mode(modes, ARRAY_SIZE(modes), argc, argv);

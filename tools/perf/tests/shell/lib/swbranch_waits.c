@@ -333,51 +333,60 @@ static void main_computes(void)
 	printf("%d interrupted\n", interrupted);
 }
 
-/* Move LARGE bytes at a time through @ours, while a child is slow at the other end. */
-static void transfer(int ours, int theirs, bool writes)
-{
-	pid_t stream = start_stream(2000), peer = fork_helper();
-	long cut = 0;
+/* Each byte is its place in the stream, modulo this. */
+#define PATTERN	251
 
+/* Returns false if the bytes that it read are not the next of the stream. */
+static bool move_next(int fd, bool writes, size_t size)
+{
+	static char pattern[LARGE + PATTERN];
+	static size_t at;
+	const char *next = pattern + at % PATTERN;
+
+	for (size_t i = 0; !at && i < sizeof(pattern); i++)
+		pattern[i] = i % PATTERN;
+	size = must(writes ? write(fd, next, size) : recv(fd, buffer, size, MSG_WAITALL));
+	at += size;
+	return writes || !memcmp(buffer, next, size);
+}
+
+/* Move LARGE bytes at a time, while a child is slow at the other end. */
+static void transfer(bool writes)
+{
+	pid_t stream = start_stream(2000), peer;
+	bool is_whole = true;
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, spare));
+	peer = fork_helper();
 	while (!peer) {
-		must(writes ? read(theirs, buffer, LARGE / 16) : write(theirs, buffer, LARGE / 16));
+		if (!move_next(spare[0], !writes, LARGE / 16))
+			dprintf(STDOUT_FILENO, "garbled\n");
 		usleep(200);
 	}
 	while (time_remains()) {
 		await_visit();
-		if (writes)
-			cut += write(ours, buffer, LARGE) != LARGE;
-		else
-			cut += recv(ours, buffer, LARGE, MSG_WAITALL) != LARGE;
+		is_whole &= move_next(spare[1], writes, LARGE);
 	}
 	end_helper(peer);
 	end_helper(stream);
-	printf("%ld short\n", cut);
+	puts(is_whole ? "whole" : "garbled");
 }
 
-static void pipe_write(void)
+static void large_write(void)
 {
-	must(pipe(spare));
-	transfer(spare[1], spare[0], true);
+	transfer(true);
 }
 
-static void socket_write(void)
+static void large_read(void)
 {
-	must(socketpair(AF_UNIX, SOCK_STREAM, 0, spare));
-	transfer(spare[1], spare[0], true);
-}
-
-static void socket_read(void)
-{
-	must(socketpair(AF_UNIX, SOCK_STREAM, 0, spare));
-	transfer(spare[1], spare[0], false);
+	transfer(false);
 }
 
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		MODE(timeouts), MODE(forker_waits), MODE(forker_computes), MODE(main_computes),
-		MODE(pipe_write), MODE(socket_write), MODE(socket_read),
+		MODE(large_write), MODE(large_read),
 	};
 
 	run_mode(modes, ARRAY_SIZE(modes), argc, argv);

@@ -8,7 +8,6 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <linux/capability.h>
 #include <linux/kernel.h>
@@ -22,7 +21,6 @@ static int drop_privileges(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
-	struct rlimit no_core = {};
 
 	for (int cap = 0; !prctl(PR_CAPBSET_DROP, cap); cap++)
 		;
@@ -38,7 +36,7 @@ static int drop_privileges(void)
 
 	/* By name, because perf's own <asm/unistd.h> hides the system's numbers. */
 	if (syscall(seccomp_syscall_resolve_name("capset"), &header, none) ||
-	    setrlimit(RLIMIT_CORE, &no_core))
+	    prctl(PR_SET_DUMPABLE, 0))
 		return -errno;
 	return 0;
 }

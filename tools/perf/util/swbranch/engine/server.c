@@ -7,9 +7,11 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <linux/nsfs.h>
 
 #include "burst.h"
 #include "../clock.h"
@@ -18,6 +20,13 @@
 #ifndef CLONE_NEWTIME
 #define CLONE_NEWTIME	0x80
 #endif
+
+/* A user's own time namespace can be entered only from the user namespace that owns it. */
+static bool enter_time_ns(int ns)
+{
+	return !setns(ns, CLONE_NEWTIME) ||
+	       (!setns(ioctl(ns, NS_GET_USERNS), CLONE_NEWUSER) && !setns(ns, CLONE_NEWTIME));
+}
 
 static bool receive_job(int socket, struct ra_target *target)
 {
@@ -44,7 +53,7 @@ void engine__main(const struct engine_config *config)
 	int err;
 
 	prctl(PR_SET_NAME, ENGINE_NAME);
-	target.shares_clock = config->time_ns < 0 || !setns(config->time_ns, CLONE_NEWTIME);
+	target.shares_clock = config->time_ns < 0 || enter_time_ns(config->time_ns);
 	close_range(0, config->socket - 1, 0);
 	close_range(config->socket + 1, ~0U, 0);
 

@@ -204,14 +204,14 @@ static int compare_address(const void *key, const void *element)
 	return addr < map->start ? -1 : addr >= map->end;
 }
 
-static bool can_query(void)
+bool ra_mappings__can_query(void)
 {
 	return has_query && !ra_mappings__avoid_query;
 }
 
 const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, u64 addr)
 {
-	if (!can_query()) {
+	if (!ra_mappings__can_query()) {
 		if (!maps->nr && !maps->current)
 			read_all(maps);
 		if (!maps->nr)
@@ -253,7 +253,7 @@ void ra_mappings__age(struct ra_mappings *maps, const struct ra_target *target)
 	maps->target = target;
 	maps->current = false;
 	/* Reading the whole list takes longer than a burst, so it is kept if it can be. */
-	if (can_query() || sizes_changed(maps))
+	if (ra_mappings__can_query() || sizes_changed(maps))
 		maps->nr = 0;
 }
 

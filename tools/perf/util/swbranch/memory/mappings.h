@@ -58,6 +58,8 @@ extern bool ra_mappings__avoid_query;
 
 /* Learn about the kernel from our own process. Comes before the rest, and opens files. */
 void ra_mappings__probe(void);
+/* If not, a permission that was just taken away may go unnoticed. */
+bool ra_mappings__can_query(void);
 /* Our own mapping of the page at @addr in @map, which is RA_BACKING_CLOCK, or NULL. */
 void *ra_mappings__clock_page(const struct ra_mapping *map, u64 addr);
 

@@ -99,6 +99,9 @@ static enum stop read_stop(struct party *party, struct tracee *tracee, int statu
 		reap(tracee->tid);
 		return STOP_TIMER;
 	}
+	/* While the init of a pid namespace is traced, it would ignore the SIGTRAP and live. */
+	if (sig == SIGTRAP && arch__undo_breakpoint(tracee->tid))
+		return STOP_BREAKPOINT;
 	tracee->sig = sig;
 	return STOP_SIGNAL;
 }
@@ -194,7 +197,8 @@ static bool mend(struct party *party, struct tracee *tracee)
 /* Answer a guard's stop. It stays ours for as long as the visited thread does. */
 static void serve_guard(struct party *party, struct tracee *guard)
 {
-	bool is_needed = party->tracees[0].stop != STOP_GONE && guard->stop != STOP_JOB;
+	bool is_needed = party->tracees[0].stop != STOP_GONE && guard->stop != STOP_JOB &&
+			 guard->stop != STOP_BREAKPOINT;
 
 	if (!is_stopped(guard))
 		return;

@@ -70,9 +70,14 @@ static int arm_as(struct timer *timer, pid_t pid, pid_t tid, uid_t uid)
 
 static int choose_signal(const struct task_status *status)
 {
-	bool wants_sigcont = (status->caught | status->blocked) & SIGNAL_BIT(SIGCONT);
+	u64 watched = status->caught | status->blocked;
 
-	return wants_sigcont && !(status->blocked & SIGNAL_BIT(SIGWINCH)) ? SIGWINCH : SIGSTOP;
+	if (!(watched & SIGNAL_BIT(SIGCONT)))
+		return SIGSTOP;
+	if (!(watched & SIGNAL_BIT(SIGURG)))
+		return SIGURG;
+	/* Go sends SIGURG to its own threads, and one that merged with ours would be lost. */
+	return status->blocked & SIGNAL_BIT(SIGWINCH) ? SIGSTOP : SIGWINCH;
 }
 
 bool timer__would_discard_sigcont(const struct task_status *status)

@@ -7,7 +7,7 @@
  *
  * The signal is SIGSTOP, which a thread can neither block, catch nor wait for.
  * But sending SIGSTOP discards a pending SIGCONT, so a program that looks out
- * for SIGCONT gets SIGWINCH instead.
+ * for SIGCONT gets SIGURG or SIGWINCH instead, which by default do nothing.
  */
 #ifndef __PERF_SWBRANCH_TIMER_H
 #define __PERF_SWBRANCH_TIMER_H

@@ -18,12 +18,13 @@
  * @STOP_EXIT: back from one
  * @STOP_SIGNAL: about to take a signal
  * @STOP_TRAP: stopped at our request, or to tell of a SIGCONT
+ * @STOP_BREAKPOINT: it has hit a breakpoint instruction, and will again when it goes on
  * @STOP_JOB: stopped by job control
  * @STOP_EXEC: it has just loaded a new program
  */
 enum stop {
 	STOP_NONE, STOP_GONE, STOP_TIMER, STOP_ENTRY, STOP_EXIT, STOP_SIGNAL, STOP_TRAP,
-	STOP_JOB, STOP_EXEC,
+	STOP_BREAKPOINT, STOP_JOB, STOP_EXEC,
 };
 
 /**

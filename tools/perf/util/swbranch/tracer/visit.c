@@ -115,6 +115,7 @@ static enum visit_end await_stop(struct visit *visit, bool to_call)
 			party__resume(party, to_call);
 			break;
 		case STOP_TRAP:
+		case STOP_BREAKPOINT:
 		case STOP_JOB:
 			return VISIT_SIGNAL;
 		case STOP_GONE:
@@ -279,7 +280,7 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	/* Most timers would end in a slow instruction, and most bursts begin just after it. */
 	for (int i = 0; (end = await_stop(visit, false)) == VISIT_COMPLETE; i++) {
 		if (i == MAX_TIMER_REPEATS || !arch__follows_slow_instruction(tid)) {
-			report->timer_laps = i ? 0 : timer__laps(&party->timer);
+			report->timer_laps = timer__laps(&party->timer) / (i + 1);
 			timer__finish(&party->timer);
 			break;
 		}

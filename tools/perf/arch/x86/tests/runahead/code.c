@@ -2,6 +2,7 @@
 /*
  * Code that changes under the engine, and code that it must not run.
  */
+#include <cpuid.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -124,7 +125,7 @@ static void unloaded(void)
 
 	load(code, jumper_file(2));
 	call_twice(code);
-	REQUIRE(!mprotect(code, PAGE, PROT_NONE));
+	scenario__forbid(code);
 	EXPECT_END(code, NULL, MEMORY);
 }
 
@@ -180,6 +181,31 @@ static int test__troublesome(struct test_suite *test __maybe_unused, int subtest
 	return result;
 }
 
+/* Each compares its answer with the one at rdi, and halts if that is wrong. */
+SNIPPET(same_cpuid, "xor %eax, %eax; cpuid; cmp (%rdi), %ecx; jne 1f; syscall; 1: hlt");
+SNIPPET(later_rdtsc, "rdtsc; shl $32, %rdx; or %rdx, %rax; sub (%rdi), %rax; shr $40, %rax;"
+		     "jnz 1f; syscall; 1: hlt");
+
+static void questions(void)
+{
+	u32 eax, ebx, ecx, edx;
+	u64 now = __builtin_ia32_rdtsc();
+
+	EXPECT_END(later_rdtsc, &now, SYSCALL);
+	now += 1ULL << 39;
+	EXPECT_END(later_rdtsc, &now, INSTRUCTION);
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	EXPECT_END(same_cpuid, &ecx, SYSCALL);
+	ecx++;
+	EXPECT_END(same_cpuid, &ecx, INSTRUCTION);
+}
+
+static int test__questions(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return scenario__run(questions);
+}
+
 /* Each ends a block, so that few instructions fill the cache: mov $..., %eax; cld */
 static void endless_variety(void)
 {
@@ -210,6 +236,7 @@ static struct test_case cases[] = {
 	TEST_CASE("Run-ahead: code rewritten within a burst", self_modifying),
 	TEST_CASE("Run-ahead: unloaded code", unloaded),
 	TEST_CASE("Run-ahead: system calls, faults and endless loops", troublesome),
+	TEST_CASE("Run-ahead: rdtsc and cpuid are answered", questions),
 	TEST_CASE("Run-ahead: more code than the cache holds", full_cache),
 	{ .name = NULL }
 };

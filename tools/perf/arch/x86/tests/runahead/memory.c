@@ -44,7 +44,7 @@ static void protections(void)
 	EXPECT_RETURN(store_word, word);
 	REQUIRE(*word == 1);
 
-	REQUIRE(!mprotect((u8 *)word + PAGE, PAGE, PROT_NONE));
+	scenario__forbid((u8 *)word + PAGE);
 	EXPECT_RETURN(load_word, (u8 *)word + PAGE - 8);
 	EXPECT_END(load_word, (u8 *)word + PAGE - 7, MEMORY);
 	EXPECT_END(word, NULL, MEMORY);
@@ -66,9 +66,9 @@ static void absent_pages(void)
 	u8 *page = scenario__map(NULL, PAGE, PROT_READ, MAP_PRIVATE, scenario__file("data", 4));
 	u8 *code = scenario__map(NULL, 4 * PAGE, PROT_RWX, MAP_PRIVATE, -1), *at = code;
 
-	/* It might have to come from a server. */
-	EXPECT_END(load_word, page, MEMORY);
+	/* A local file's page, which the thread is about to fault in. */
 	REQUIRE(!is_present(page));
+	EXPECT_RETURN(load_word, page);
 
 	EXPECT_RETURN(load_word, scenario__map(NULL, PAGE, PROT_RW, MAP_PRIVATE, -1));
 

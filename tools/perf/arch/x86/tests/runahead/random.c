@@ -187,7 +187,7 @@ static bool add_insn(struct trial *t, const struct encoding *encoding)
 	if (!ZYAN_SUCCESS(ra_insn__decode(&insn, encoding->bytes, sizeof(encoding->bytes))))
 		return true;
 	treatment = ra_insn__treatment(&insn, &op);
-	if (treatment == RA_REFUSE || treatment == RA_SYSCALL)
+	if (treatment == RA_REFUSE || treatment == RA_SYSCALL || ra_op_is_guess(op.kind))
 		return true;
 
 	/* The kernel's decoder does not know, as the CPU does, to ignore a misplaced REX. */

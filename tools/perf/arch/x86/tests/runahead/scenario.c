@@ -44,6 +44,16 @@ void *scenario__map(void *addr, size_t size, int prot, int flags, int fd)
 	return addr;
 }
 
+void scenario__forbid(void *page)
+{
+	REQUIRE(!mprotect(page, PAGE, PROT_NONE));
+
+	/* Without the query, only a change in the process's size has the list read again. */
+	ra_mappings__probe();
+	if (!ra_mappings__can_query())
+		scenario__map(NULL, PAGE, PROT_NONE, MAP_PRIVATE, -1);
+}
+
 int scenario__file(const void *data, size_t size)
 {
 	FILE *file = tmpfile();

@@ -28,6 +28,8 @@ void scenario__burst(const void *code, const void *arg, enum runahead_end end, i
 /* End the scenario with @result, a TEST_* value. */
 void scenario__finish(int result, int line);
 void scenario__require(bool condition, int line);
+/* Take all access to a page away, so that the engine notices on any kernel. */
+void scenario__forbid(void *page);
 /* Map @size bytes of @fd, or of anonymous memory for -1. A non-NULL @addr is replaced. */
 void *scenario__map(void *addr, size_t size, int prot, int flags, int fd);
 /* A file of one page, which starts with @size bytes of @data. */

@@ -5,6 +5,7 @@
 #include <asm/perf_regs.h>
 #include <linux/kernel.h>
 #include <string.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -55,13 +56,29 @@ void arch_regs__dump(const struct user_regs_struct *regs, u64 mask, u64 *values)
 		*values++ = all[__builtin_ctzll(mask)];
 }
 
-/* cpuid, which a hypervisor has to emulate. */
+/* cpuid, which a hypervisor has to emulate, or syscall, which returns with interrupts off. */
 bool arch__follows_slow_instruction(pid_t tid)
 {
 	struct user_regs_struct regs;
+	u16 opcode;
 
-	return !ptrace(PTRACE_GETREGS, tid, NULL, &regs) &&
-	       (u16)ptrace(PTRACE_PEEKTEXT, tid, regs.rip - 2, NULL) == 0xa20f;
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs))
+		return false;
+	opcode = ptrace(PTRACE_PEEKTEXT, tid, regs.rip - sizeof(opcode), NULL);
+	return opcode == 0xa20f || opcode == 0x050f;
+}
+
+bool arch__undo_breakpoint(pid_t tid)
+{
+	struct user_regs_struct regs;
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) || info.si_code != SI_KERNEL ||
+	    ptrace(PTRACE_GETREGS, tid, NULL, &regs))
+		return false;
+	regs.rip--;
+	return (u8)ptrace(PTRACE_PEEKTEXT, tid, regs.rip, NULL) == 0xcc &&
+	       !ptrace(PTRACE_SETREGS, tid, NULL, &regs);
 }
 
 bool arch_syscall__fetch(struct syscall *call, pid_t tid)
