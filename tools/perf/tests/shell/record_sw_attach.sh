@@ -17,7 +17,7 @@ interrupt_after() {
 }
 
 start_server serve 16
-interrupt_after 200 -p "$server"
+interrupt_after 300 -F 4000 -p "$server"
 check_equal "-p samples all 16 threads" 16 "$(threads_in leaf)"
 check "Ctrl-C detaches" is_free "$server"
 
@@ -60,22 +60,18 @@ stop_recording
 check_range "though they were sampled" 1 4 "$(threads_in leaf)"
 kill_server
 
-# Stopping the tracer makes one burst last a second and a half.
+# Stopping the engine makes one burst last until the tracer gives it up.
 start_server crowd 0
-start_recording -b -p "$server"
+start_recording -v -b -p "$server"
 eventually find_helpers
-for _ in {1..50}; do
-	[ "$(./watch burst "$server" "$(kill -l STOP)" "$tracer")" = burst ] &&
-		sleep 0.1 && grep -q '^State:.t' "/proc/$server/status" && break
-	kill -CONT "$tracer"
-done
-sleep 1.5
-kill -CONT "$tracer"
+runs_for "$server" 20
+kill -STOP "$engine"
+eventually is_gone "$engine"
 runs_for "$server" 200
 stop_recording
 check_range "a slow burst does not end the sampling: later bursts" 5 100000 \
 	"$(stacks time | awk '{ gap = NR > 1 ? $1 - last : 0; last = $1 + 0 }
-			      gap > 1.5 { slow = 1 }
+			      gap > 0.4 { slow = 1 }
 			      slow && gap > 0.005 { bursts++ }
 			      END { print bursts }')"
 stop_server "and the process notices only the delay"

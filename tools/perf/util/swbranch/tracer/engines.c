@@ -121,7 +121,7 @@ static bool await_answer(struct engine *engine, void *answer, size_t size, u64 t
 
 	while (recv(engine->sockets[0], answer, size, 0) < 0) {
 		if (errno != EINTR || !is_alive(engine) || clock__now() > deadline)
-			return false;
+			return recv(engine->sockets[0], answer, size, MSG_DONTWAIT) > 0;
 	}
 	return true;
 }
