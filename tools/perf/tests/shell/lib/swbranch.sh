@@ -10,10 +10,10 @@ if ! perf check -q feature libzydis; then
 	skip "software source" "this perf was built without Zydis, or not for x86-64"
 	exit 2
 fi
-require "software source" cc
 
 # build OUTPUT SOURCE [FLAG...]: SOURCE is in this folder
 build() {
+	require "software source" cc
 	cc -O1 -g -fno-omit-frame-pointer -pthread -o "$1" "$brstack_lib/$2" "${@:3}" && return
 	fail "building $2"
 	exit 1
