@@ -24,6 +24,9 @@
 #define WORKS			"This works"
 #define WORKS_WITHOUT_BRANCHES	"This works, without branch stacks"
 
+#define USE_RECORD \
+	"'perf record -b' has a software source: use that, and then 'perf report'.\n"
+
 static bool is_call_graph(const struct perf_event_attr *attr, const struct record_opts *opts)
 {
 	return !opts->branch_stack && (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
@@ -77,7 +80,7 @@ static bool advise_hardware(struct branch_advice *advice, const struct swbranch_
 			  "The branch hardware needs a fixed period (-c), and not too short a one.\n");
 		set_fixed_period();
 	} else if (filter) {
-		branch_modes__str(refused ?: request->attr.branch_sample_type, words, sizeof(words));
+		branch_modes__str(refused ?: probe.attr.branch_sample_type, words, sizeof(words));
 		scnprintf(advice->why, sizeof(advice->why),
 			  "The branch hardware, or its driver, refuses %s'%s'.\n",
 			  refused ? "" : "the combination ", words);
@@ -115,7 +118,8 @@ void branch_advice__drop_branches(const struct swbranch_request *request)
 	command_line__drop("branch-depth");
 
 	/* Without branch stacks, -G must follow an -e. */
-	if (request->on_branches || evsel__get_config_term(evsel, BRANCH) || request->early_cgroups) {
+	if (request->on_branches || evsel__get_config_term(evsel, BRANCH) ||
+	    request->early_cgroups) {
 		command_line__drop("pfm-events");
 		command_line__set("event", "cpu-clock:u");
 	}
@@ -250,9 +254,7 @@ void branch_advice__for_top(struct evsel *evsel, struct record_opts *opts, char 
 	} else {
 		scnprintf(advice.why, sizeof(advice.why),
 			  "perf top takes branch stacks only from hardware, which cannot give these.\n%s",
-			  swbranch__is_built() ?
-			  "'perf record -b' has a software source: use that, and then 'perf report'.\n" :
-			  "");
+			  swbranch__is_built() ? USE_RECORD : "");
 		command_line__drop("branch-any");
 		command_line__drop("branch-filter");
 		command_line__drop("branch-history");

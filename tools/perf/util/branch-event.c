@@ -24,12 +24,14 @@
 #include "parse-events.h"
 #include "pfm.h"
 
-/* An optional PMU, a name or an encoding, and then terms and modifiers in the last group. */
+#define PMUS		"cpu/|cpu_core/|cpu_atom/|[a-z0-9_]+::"
+#define INTEL_NAMES	"br_inst_retired[.:]near_taken"
+#define AMD_NAMES	"ex_ret_brn_tkn|retired_taken_branch_instructions|branch-brs"
+#define ENCODINGS	"event=0x0*c4,umask=0x(20|0+)|event=0x0*c4"
+
+/* The last group has the terms and modifiers. */
 static const char spellings[] =
-	"^(cpu/|cpu_core/|cpu_atom/|[a-z0-9_]+::)?"
-	"(br_inst_retired[.:]near_taken|ex_ret_brn_tkn|retired_taken_branch_instructions|"
-	"branch-brs|event=0x0*c4,umask=0x(20|0+)|event=0x0*c4)"
-	"([,/:].*)?$";
+	"^(" PMUS ")?(" INTEL_NAMES "|" AMD_NAMES "|" ENCODINGS ")([,/:].*)?$";
 #define SPELLING_GROUPS	5
 
 static struct branch_event_stand_in stand_in;
@@ -212,17 +214,15 @@ const struct branch_event_stand_in *branch_event__stand_in(void)
  */
 bool evsel__counts_branches(const struct evsel *evsel)
 {
-#if defined(__x86_64__) || defined(__i386__)
 	/* Taken branches are 0x20 on Intel's large cores, and 0x80 or 0xc0 on its small ones. */
 	static const u64 unit_masks[] = { 0, 0x20, 0x80, 0xc0 };
 	const struct perf_event_attr *attr = &evsel->core.attr;
 	bool raw = attr->type == PERF_TYPE_RAW ||
 		   (attr->type >= PERF_TYPE_MAX && evsel->core.is_pmu_core);
 
-	for (size_t i = 0; raw && i < ARRAY_SIZE(unit_masks); i++) {
+	for (size_t i = 0; HAS_X86_BRANCH_EVENT && raw && i < ARRAY_SIZE(unit_masks); i++) {
 		if (attr->config == (unit_masks[i] << 8 | X86_BRANCH_EVENT))
 			return true;
 	}
-#endif
 	return evsel__match(evsel, HARDWARE, HW_BRANCH_INSTRUCTIONS);
 }

@@ -11,6 +11,12 @@
 struct evsel;
 struct option;
 
+#if defined(__x86_64__) || defined(__i386__)
+#define HAS_X86_BRANCH_EVENT	true
+#else
+#define HAS_X86_BRANCH_EVENT	false
+#endif
+
 /* Retired branches on Intel, and retired taken branches on AMD. */
 #define X86_BRANCH_EVENT	0xc4
 #define X86_BRANCH_EVENT_NAME	"rc4"

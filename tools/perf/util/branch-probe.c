@@ -145,17 +145,14 @@ bool branch_probe__accepts_period(const struct branch_probe *probe)
  *
  * Return: true if X86_BRANCH_EVENT opens, with BRANCH_PROBE_PERIOD.
  */
-bool branch_probe__accepts_taken_branches(const struct branch_probe *probe __maybe_unused)
+bool branch_probe__accepts_taken_branches(const struct branch_probe *probe)
 {
-#if defined(__x86_64__) || defined(__i386__)
 	struct branch_probe changed = *probe;
 
 	changed.attr.type = PERF_TYPE_RAW;
 	changed.attr.config = X86_BRANCH_EVENT;
-	return probe->attr.type != PERF_TYPE_SOFTWARE && branch_probe__accepts_period(&changed);
-#else
-	return false;
-#endif
+	return HAS_X86_BRANCH_EVENT && probe->attr.type != PERF_TYPE_SOFTWARE &&
+	       branch_probe__accepts_period(&changed);
 }
 
 /**

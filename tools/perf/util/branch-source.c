@@ -98,11 +98,11 @@ static int apply_early_cgroups(struct swbranch_request *request)
 	if (!request->opts->branch_stack)
 		pr_err("must define events before cgroups\n");
 	else if (!request->opts->target.system_wide)
-		pr_err("cgroup monitoring only available in system-wide mode\n");
-	else if (!parse_cgroups(&opt, early_cgroups, 0))
-		return 0;
-	else
+		pr_err("cgroup monitoring only available in system-wide mode: use -G with -a, and without -p or -t.\n");
+	else if (parse_cgroups(&opt, early_cgroups, 0))
 		pr_err("Cannot record the cgroup '%s'.\n", early_cgroups);
+	else
+		return 0;
 	return -EINVAL;
 }
 

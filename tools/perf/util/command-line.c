@@ -5,6 +5,7 @@
  * Only the option parser knows that "-bo x" is two options and "--out x" one.
  * So it reads each word again, with a table whose options only take note.
  */
+#include <assert.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ void command_line__set(const char *name, const char *value)
 	struct edit *edit = find_edit(name);
 
 	if (!edit) {
-		BUG_ON(nr_edits == ARRAY_SIZE(edits));
+		assert(nr_edits < ARRAY_SIZE(edits));
 		edit = &edits[nr_edits++];
 		edit->name = name;
 	}
@@ -199,7 +200,7 @@ static struct option *noting_options(struct word *word)
 static bool parse_word(const char *text, const struct option *options)
 {
 	static const char * const usage[] = { "", NULL };
-	const char *argv[] = { typed_argv[0], text, next_word, NULL };
+	const char *argv[4] = { typed_argv[0], text, next_word, NULL };
 
 	return !parse_options(3, argv, options, usage, PARSE_OPT_STOP_AT_NON_OPTION);
 }

@@ -30,7 +30,7 @@ done
 # The first kind of core has only the first CPU.
 last=$(taskset -cp $$ | sed 's/.*[-, ]//')
 typed record -N -b -e cpu_core/cycles/ -- taskset -c "$last" ./subject spin 100
-check_match "hybrid: the clock ticks on every kind of core" '/leaf\+0x0/' "$(entries)"
+check_match "hybrid: the clock ticks on every kind of core" '/leaf\+0x0/' "$(entries brstacksym)"
 typed record -b -e cycles,branches true
 check_match "hybrid: two names are still two events" 'one event' "$(said)"
 machine lbr hybrid

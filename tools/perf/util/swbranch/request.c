@@ -174,7 +174,8 @@ static void check_events(struct faults *faults)
 		add_fault(faults, "samples on one event, and there are %d: choose one with -e",
 			  nr_events);
 	else if (own->exclude_user && !request->opts->all_user)
-		add_fault(faults, "sees user mode only, which '%s' leaves out", typed_name(request));
+		add_fault(faults, "sees user mode only, which '%s' leaves out",
+			  typed_name(request));
 	else if (!own->exclude_kernel && own->exclude_hv && !request->opts->all_user &&
 		 !request->evsel->is_libpfm_event)
 		add_fault(faults, "sees user mode only: take the 'k' from '%s'",
@@ -306,9 +307,11 @@ static void forget_branch_period(struct swbranch_request *request)
 		}
 	}
 
-	pr_warning("Sampling on cpu-clock instead of '%s'%s.\n", typed_name(request),
-		   typed ? ", at the default rate: its period (-c) counts branches. -F sets the rate" :
-		   "");
+	if (typed)
+		pr_warning("Sampling on cpu-clock instead of '%s', at the default rate: its period (-c) counts branches. -F sets the rate.\n",
+			   typed_name(request));
+	else
+		pr_warning("Sampling on cpu-clock instead of '%s'.\n", typed_name(request));
 }
 
 /* Make the event a user-mode clock, on every CPU. */

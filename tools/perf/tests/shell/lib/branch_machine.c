@@ -27,8 +27,8 @@
 #include <linux/seccomp.h>
 
 /* Newer than some systems' headers. */
-#define FORMAT_LOST	(1U << 4)
-#define BRANCH_COUNTERS	(1U << 19)
+#define FORMAT_LOST	0x10
+#define BRANCH_COUNTERS	0x80000
 
 #define HYBRID_PMU_TYPE	100
 #define BRS_EVENT	0xc4
@@ -71,19 +71,19 @@ static int check_branches(const struct perf_event_attr *attr, int group_fd)
 	__u64 words = attr->branch_sample_type & ~PERF_SAMPLE_BRANCH_PLM_ALL;
 
 	if (!words)
-		return EINVAL;
+		return -EINVAL;
 	if (is("plain"))
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	if (is("brs") &&
 	    (attr->config != BRS_EVENT || attr->freq || attr->sample_period <= BRS_DEPTH))
-		return EINVAL;
+		return -EINVAL;
 	if ((words & BRANCH_COUNTERS) && !is("counters"))
-		return EINVAL;
+		return -EINVAL;
 	/* An event that only logs its count needs a leader that records branches. */
 	if (words == BRANCH_COUNTERS && group_fd < 0)
-		return EINVAL;
+		return -EINVAL;
 	if (words & (PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_IN_TX))
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	return 0;
 }
 
@@ -103,16 +103,16 @@ static void imitate_branches(struct perf_event_attr *attr)
 	}
 }
 
-/* Returns an error number, or 0 once @attr is fit for the real kernel. */
+/* Returns a negative error number, or 0 once @attr is fit for the real kernel. */
 static int answer(struct perf_event_attr *attr, int group_fd)
 {
 	if (is("old") && (attr->read_format & FORMAT_LOST))
-		return EINVAL;
+		return -EINVAL;
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_RAW &&
 	    attr->type != HYBRID_PMU_TYPE)
 		return 0;
 	if (is("none") || is("old"))
-		return ENOENT;
+		return -ENOENT;
 
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
 		int err = check_branches(attr, group_fd);
@@ -152,7 +152,7 @@ long syscall(long number, ...)
 		memcpy(&copy, attr, attr->size ?: PERF_ATTR_SIZE_VER0);
 		err = answer(&copy.attr, arg[3]);
 		if (err) {
-			errno = err;
+			errno = -err;
 			return -1;
 		}
 		arg[0] = (long)&copy;

@@ -82,7 +82,7 @@ source_used() {
 # check_source NAME SOURCE ARGUMENT...: perf record succeeds, and uses SOURCE
 check_source() {
 	if typed record -N "${@:3}" -- ./subject spin 50 && [ "$(source_used)" = "$2" ] &&
-	   { [ "$2" = hardware ] || entries | grep -q '^middle+0x[0-9a-f]*/leaf+0x0/'; }; then
+	   { [ "$2" = hardware ] || entries brstacksym | grep -q '^middle+0x[0-9a-f]*/leaf+0x0/'; }; then
 		pass "$1"
 	else
 		fail "$1" "no branches from the $2 with: ${*:3}" "$(said)"
