@@ -52,11 +52,20 @@ done
 run system_call 600 -F 8000
 check_thirds "and at a high rate"
 
+# Each burst sees only one of the three, so chance alone moves the shares by some points.
+run long_requests 4000 -F 8000
+check_range "the first third of a long request, in percent" 22 45 \
+	"$(ratio 100 "$(trips first)" $(($(trips first) + $(trips second) + $(trips third))))"
+
 shifted=(unshare --map-root-user --time --monotonic 1000000 --fork)
 if "${AS_USER[@]}" "${shifted[@]}" true 2>/dev/null; then
 	run read_clock 600 "${shifted[@]}"
 	check_thirds "and around a clock in another time namespace"
 	check_equal "which a burst does not take for its own" 0 "$(calls time_went_back)"
+	rm perf.data
+	"${AS_USER[@]}" "${shifted[@]}" "${RECORD[@]:${#AS_USER[@]}}" -b ./rounds nothing 600 2>record.log
+	check_range "perf in a time namespace still makes visits" 3 100000 \
+		"$(sed -n 's/.* in \([0-9]*\) bursts.*/\1/p' record.log)"
 else
 	skip "a clock in another time namespace" "this user cannot make a time namespace"
 fi
@@ -71,7 +80,7 @@ check_range "a loop of 1,000 trips before a system call" 900 1100 \
 check_range "a loop of 100 trips after it" 90 110 \
 	"$(ratio 1 "$(trips second)" "$(calls second)")"
 
-run new_child 600
+run call_ptrace 600
 check_match "bursts that are cut short are warned of, with the cause" \
 	'cut short.*system call that cannot be followed' "$(cat record.log)"
 check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: system call' "$(cat record.log)"

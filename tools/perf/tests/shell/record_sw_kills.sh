@@ -67,7 +67,7 @@ start_server chatter 2
 kill_in_visits "$(scaled 24 300)" engine
 stop_server "and it notices nothing of the engine's deaths"
 
-# A tracer's death may be followed by a SIGCONT or a SIGWINCH, which this server counts.
+# A tracer's death may be followed by a SIGCONT, which this server counts and is woken by.
 for victims in tracer "recorder tracer engine"; do
 	start_server chatter 2
 	# shellcheck disable=SC2086
@@ -77,7 +77,7 @@ for victims in tracer "recorder tracer engine"; do
 	kill_server
 	check_equal "SIGKILL to $victims: no system call is lost or repeated, and no other signal appears" \
 		$'signal 15: 1 times\n0 wrong, 0 off their stack' \
-		"$(sed -E "/^signal ($(kill -l CONT)|$(kill -l WINCH)):/d; s/.* interrupted, //" server.log)"
+		"$(sed "/^signal $(kill -l CONT):/d; s/.* interrupted, //" server.log)"
 done
 
 finish

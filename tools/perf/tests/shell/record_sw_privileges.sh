@@ -62,6 +62,7 @@ fi
 install -o 1 -m 4755 subject setuid
 kept=$("${AS_USER[@]}" ./setuid identity | sort)
 aimed "a set-uid exec keeps its privilege" "$kept" -b -F 4000 ./subject exec_setuid 30
+aimed "so does one by a second thread" "$kept" -b -F 4000 ./subject thread_execs 30
 chmod 4711 setuid
 record -b -F 4000 ./subject exec_setuid 30 >/dev/null
 check_match "one that cannot be read is said to have lost it" 'has lost that privilege' \

@@ -25,6 +25,8 @@ if "${AS_USER[@]}" unshare --user --pid --fork true 2>/dev/null; then
 		aimed "process 1 of a pid namespace dies when it $crash" "all died" \
 			"${often[@]}" ./signals init_$crash "$ms"
 	done
+	aimed "it gets no EINTR from a signal that it has no handler for" "0 interrupted" \
+		"${often[@]}" unshare --user --pid --fork ./waits init_waits "$ms"
 else
 	skip "process 1 of a pid namespace dies" "this user cannot make a pid namespace"
 fi
@@ -51,6 +53,12 @@ aimed "no EINTR in a threaded program that forks and waits" "0 interrupted" \
 	"${often[@]}" ./waits forker_waits $((3 * ms))
 sampled "no EINTR in one thread while another forks" "0 interrupted" ./waits forker_computes "$ms"
 sampled "no EINTR in one thread while another is stopped" "0 interrupted" ./waits main_computes "$ms"
+check_equal "no EINTR in a crowd of threads while one forks" "0 interrupted" \
+	"$(record "${often[@]}" ./waits crowd_waits "$ms")"
+if ! grep -q unavailable verdicts; then
+	sampled "a thread times out on time while another is visited" "on time" \
+		./waits sibling_times_out $((2 * ms))
+fi
 for mode in large_write large_read; do
 	aimed "ignored signals lose or repeat no byte: $mode" whole \
 		"${often[@]}" ./waits $mode "$ms"

@@ -29,7 +29,7 @@ u64 arch_regs__sp(const struct user_regs_struct *regs);
 u64 arch_regs__frame(const struct user_regs_struct *regs);
 /* Write the registers in @mask to @values, as a sample holds them. */
 void arch_regs__dump(const struct user_regs_struct *regs, u64 mask, u64 *values);
-/* Has the thread just done an instruction that takes as long as thousands of others? */
+/* Has the thread just done an instruction that holds interrupts back for long? */
 bool arch__follows_slow_instruction(pid_t tid);
 /* If its SIGTRAP is from a breakpoint instruction, have it run that again, and return true. */
 bool arch__undo_breakpoint(pid_t tid);
@@ -130,7 +130,7 @@ enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead
 u64 runahead__instructions(const struct runahead *ra);
 /* The general registers of the copy, just after runahead__next() gave a branch. */
 void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs);
-/* After RUNAHEAD_END_SYSCALL: the number and ip of the call that the thread will make. */
+/* After RUNAHEAD_END_SYSCALL: the call that the thread will make. */
 void runahead__syscall(const struct runahead *ra, struct syscall *call);
 /* Has the copy read a clock or asked which CPU it is on? The thread will get other answers. */
 bool runahead__has_guessed(const struct runahead *ra);

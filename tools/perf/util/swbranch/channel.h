@@ -17,6 +17,7 @@
 #include <linux/types.h>
 
 #include "arch.h"
+#include "clock.h"
 
 #define TRACER_NAME	"branch-tracer"
 #define ENGINE_NAME	"branch-engine"
@@ -25,6 +26,7 @@
  * struct swbranch_config - what holds for the whole recording
  * @attr: the event, as the file describes it
  * @id: its sample id
+ * @clock_offset: by how much our time namespace puts its clock ahead of the kernel's
  * @depth: entries in a full stack
  * @wide: the threads are not the user's own choice: -a, -C, -G or -u
  * @per_cpu: the clock belongs to the CPUs, and not to the threads
@@ -32,10 +34,17 @@
 struct swbranch_config {
 	struct perf_event_attr	attr;
 	u64			id;
+	s64			clock_offset;
 	unsigned int		depth;
 	bool			wide;
 	bool			per_cpu;
 };
+
+/* The time that the kernel would give a sample now. */
+static inline u64 swbranch_config__now(const struct swbranch_config *config)
+{
+	return clock__ns(config->attr.clockid) - config->clock_offset;
+}
 
 /**
  * struct channel - one process's end of it
@@ -103,6 +112,7 @@ enum visit_end {
 	VISIT_PRIVILEGED,
 	VISIT_LOST_PRIVILEGE,
 	VISIT_SIGCONT,
+	VISIT_CROWDED,
 	VISIT_NO_TIMER,
 	VISIT_NO_ENGINE,
 	VISIT_END_MAX,

@@ -106,7 +106,7 @@ static void account_load(struct pace *pace, u64 cost, u64 now)
 	pace->window_cost = 0;
 }
 
-/* Only time in user mode is counted. A timer takes N laps where that is 1/N of all. */
+/* Periods count only user mode. Where that is 1/N of the time, a timer fires on its Nth lap. */
 static double budget_share(const struct pace *pace)
 {
 	double factor = pace->timers ? pace->laps / pace->timers : 1;

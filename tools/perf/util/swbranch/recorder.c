@@ -133,6 +133,20 @@ static void choose_rate(struct swbranch *sw, struct perf_event_attr *attr)
 	sw->tick = max_t(u64, sw->stack_period, MIN_TICK);
 }
 
+static s64 time_namespace_offset(clockid_t clock)
+{
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+	char text[128] = "", *at;
+	s64 seconds;
+
+	task__read(getpid(), "timens_offsets", text, sizeof(text));
+	at = strstr(text, name);
+	if (!at || clock == CLOCK_REALTIME || clock == CLOCK_TAI)
+		return 0;
+	seconds = strtoll(at + strlen(name), &at, 10);
+	return seconds * NSEC_PER_SEC + strtoll(at, NULL, 10);
+}
+
 /**
  * swbranch__before_open - reduce the event to a plain clock
  * @sw: the source
@@ -155,6 +169,7 @@ int swbranch__before_open(struct swbranch *sw)
 	choose_rate(sw, attr);
 	sw->channel.config->attr = *attr;
 	sw->channel.config->attr.sample_max_stack = attr->sample_max_stack ?: sysctl__max_stack();
+	sw->channel.config->clock_offset = time_namespace_offset(attr->clockid);
 
 	attr->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
 	attr->branch_sample_type = 0;
@@ -344,7 +359,7 @@ int swbranch__read(struct swbranch *sw, struct mmap *map, void *to, swbranch_pus
 	unsigned int nr = 0;
 	int err = 0;
 
-	if (!sw)
+	if (!sw || map->core.overwrite)
 		return perf_mmap__push(map, to, push);
 	if (perf_mmap__read_init(&map->core))
 		return 0;

@@ -15,7 +15,10 @@
 /* A visit that is late stands for at most this many periods. */
 #define MAX_PERIODS	4
 
-/* The kernel wakes perf every few ticks. Besides, perf looks: often at first, then seldom. */
+/*
+ * A look is one reading of all the ring buffers. The kernel wakes perf for one
+ * every few ticks. A timer does too: often at first, then seldom.
+ */
 #define START		(20 * NSEC_PER_MSEC)
 #define START_LOOK	NSEC_PER_MSEC
 #define IDLE_LOOK	(100 * NSEC_PER_MSEC)
@@ -64,7 +67,7 @@ void schedule__note_ticks(struct schedule *schedule, const void *ring, unsigned 
 			  const struct tick *newest)
 {
 	u64 owed = idmap__get(&schedule->owed, (long)ring) + nr * schedule->tick;
-	u64 now = clock__ns(schedule->channel->config->attr.clockid);
+	u64 now = swbranch_config__now(schedule->channel->config);
 
 	/*
 	 * A thread that cannot be visited still uses up the time that is owed. Otherwise

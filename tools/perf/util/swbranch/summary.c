@@ -42,6 +42,8 @@ static const struct end_text {
 		"it is set-uid, set-gid or has capabilities, and the kernel ends a recording at such an exec. To sample it, use -p or -G as root" },
 	[VISIT_SIGCONT]		= { "with SIGCONT blocked",
 		"it keeps a SIGCONT blocked, which sampling would discard" },
+	[VISIT_CROWDED]		= { "with a child and many threads",
+		"this thread has a child and over 63 siblings, one of which could get EINTR from an ignored SIGCHLD. The others are sampled" },
 	[VISIT_NO_TIMER]	= { "with no timer", NULL },
 	[VISIT_NO_ENGINE]	= { "with no engine", NULL },
 };
@@ -156,7 +158,8 @@ void summary__exit(struct summary *summary)
 /* A machine has too many programs to name each, so there each reason is given once. */
 static void note_left_alone(struct summary *summary, const struct visit_report *report)
 {
-	pid_t id = report->end == VISIT_REAL_TIME ? report->invitation.tid : report->invitation.pid;
+	bool is_one_thread = report->end == VISIT_REAL_TIME || report->end == VISIT_CROWDED;
+	pid_t id = is_one_thread ? report->invitation.tid : report->invitation.pid;
 	long seen = idmap__get(&summary->counted, id);
 	char key[32], why[256];
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 #define IGNORED_BY_DEFAULT	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |	\
 				 SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define IGNORED_BY_INIT		(~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP)))
 
 ssize_t task__read(pid_t tid, const char *file, char *text, size_t size)
 {
@@ -38,11 +40,20 @@ static const char *field(const char *text, const char *key)
 	return line ? line + strlen(key) : "";
 }
 
+/* The line has its process's id in each pid namespace, the innermost last. */
+static bool is_namespace_init(const char *ids)
+{
+	const char *end = strchrnul(ids, '\n');
+
+	return end - ids >= 2 && !strncmp(end - 2, "\t1", 2);
+}
+
 bool task__status(pid_t tid, struct task_status *status)
 {
 	/* The lists of groups and CPUs can be long. */
 	char text[16384];
 	const char *name;
+	char *uids;
 
 	if (task__read(tid, "status", text, sizeof(text)) <= 0)
 		return false;
@@ -51,7 +62,7 @@ bool task__status(pid_t tid, struct task_status *status)
 		.state		= *field(text, "\nState:\t"),
 		.pid		= atoi(field(text, "\nTgid:")),
 		.tracer		= atoi(field(text, "\nTracerPid:")),
-		.uid		= strtoul(field(text, "\nUid:"), NULL, 10),
+		.uid		= strtoul(field(text, "\nUid:"), &uids, 10),
 		.threads	= atoi(field(text, "\nThreads:")),
 		.pending	= strtoull(field(text, "\nSigPnd:"), NULL, 16) |
 				  strtoull(field(text, "\nShdPnd:"), NULL, 16),
@@ -62,7 +73,9 @@ bool task__status(pid_t tid, struct task_status *status)
 		.no_new_privs	= atoi(field(text, "\nNoNewPrivs:")),
 		.sleeps		= strtoull(field(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
 	};
-	status->ignored |= IGNORED_BY_DEFAULT & ~status->caught;
+	status->euid = strtoul(uids, NULL, 10);
+	status->ignored |= (is_namespace_init(field(text, "\nNStgid:")) ? IGNORED_BY_INIT :
+			    IGNORED_BY_DEFAULT) & ~status->caught;
 	name = field(text, "Name:\t");
 	scnprintf(status->name, sizeof(status->name), "%.*s", (int)strcspn(name, "\n"), name);
 	return status->state != 'Z' && status->state != 'X';
@@ -89,9 +102,34 @@ bool task__stat(pid_t tid, struct task_stat *stat)
 	return true;
 }
 
+u64 task__cpu_ns(pid_t tid)
+{
+	char text[64] = "";
+
+	task__read(tid, "schedstat", text, sizeof(text));
+	return strtoull(text, NULL, 10);
+}
+
+bool task__is_real_time(pid_t tid)
+{
+	int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+
+	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
+}
+
+bool task__ignores_child(pid_t tid, const struct task_status *status)
+{
+	char file[48], first[16];
+
+	scnprintf(file, sizeof(file), "task/%d/children", tid);
+	return status->ignored & SIGNAL_BIT(SIGCHLD) &&
+	       task__read(tid, file, first, sizeof(first)) > 0;
+}
+
 bool task__may_trace_all(void)
 {
-	struct task_status self;
+	static __thread struct task_status self;
 
-	return task__status(getpid(), &self) && self.capabilities & BIT_ULL(CAP_SYS_PTRACE);
+	return (self.pid || task__status(getpid(), &self)) &&
+	       self.capabilities & BIT_ULL(CAP_SYS_PTRACE);
 }

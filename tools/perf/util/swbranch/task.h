@@ -17,6 +17,7 @@
  * @pid: its process
  * @tracer: the thread that traces it, or 0
  * @uid: its real user id
+ * @euid: its effective one
  * @threads: how many its process has
  * @pending: the SIGNAL_BIT()s of the signals that wait for it or its process
  * @blocked: those that it blocks
@@ -32,6 +33,7 @@ struct task_status {
 	pid_t	pid;
 	pid_t	tracer;
 	uid_t	uid;
+	uid_t	euid;
 	int	threads;
 	u64	pending;
 	u64	blocked;
@@ -59,6 +61,11 @@ ssize_t task__read(pid_t tid, const char *file, char *text, size_t size);
 /* These two fail if the thread is gone. */
 bool task__status(pid_t tid, struct task_status *status);
 bool task__stat(pid_t tid, struct task_stat *stat);
+/* Its CPU time, or 0 if the kernel does not tell. */
+u64 task__cpu_ns(pid_t tid);
+bool task__is_real_time(pid_t tid);
+/* Has it a child whose SIGCHLD it would ignore? */
+bool task__ignores_child(pid_t tid, const struct task_status *status);
 /* Do we have CAP_SYS_PTRACE? Root in a container often has not. */
 bool task__may_trace_all(void);
 

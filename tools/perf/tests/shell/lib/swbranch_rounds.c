@@ -6,6 +6,7 @@
  */
 #include "swbranch_subject.h"
 
+#include <sys/ptrace.h>
 #include <sys/time.h>
 
 /* Further than the kernel maps around a fault in a file. */
@@ -107,12 +108,10 @@ static void own_signal(void)
 	raise(SIGUSR1);
 }
 
-/* A burst is not carried into a new process. */
-static void new_child(void)
+/* A burst is not carried across this call. */
+static void call_ptrace(void)
 {
-	if (!vfork())
-		_exit(0);
-	wait(NULL);
+	ptrace(PTRACE_CONT, 0, NULL, NULL);
 }
 
 /* Never called, unless a burst reads the clock of another time namespace. */
@@ -197,6 +196,18 @@ static void trips(void)
 	}
 }
 
+/* Like a server: a request of some milliseconds, then a sleep. */
+static void long_requests(void)
+{
+	limit_cpu_time();
+	for (;;) {
+		first(500000);
+		second(500000);
+		third(500000);
+		usleep(500);
+	}
+}
+
 /* Nearly all of its time goes to one load, in the middle of the loop. */
 static noinline unsigned int chase(const unsigned int *next, unsigned int at, long steps)
 {
@@ -232,13 +243,13 @@ int main(int argc, char **argv)
 	static const struct mode betweens[] = {
 		MODE(nothing), MODE(system_call), MODE(short_sleep), MODE(round_trip),
 		MODE(read_clock), MODE(anonymous_page), MODE(file_page), MODE(own_signal),
-		MODE(new_child),
+		MODE(call_ptrace),
 #ifdef __x86_64__
 		MODE(run_rdtsc), MODE(run_cpuid),
 #endif
 	};
 	static const struct mode modes[] = {
-		MODE(one_in_four), MODE(trips), MODE(mixture),
+		MODE(one_in_four), MODE(trips), MODE(mixture), MODE(long_requests),
 	};
 
 	prctl(PR_SET_TIMERSLACK, 1);

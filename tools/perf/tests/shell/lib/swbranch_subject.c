@@ -404,6 +404,28 @@ static void exec_setuid(void)
 	}
 }
 
+static void *exec_in_visit(void *unused)
+{
+	await_visit();
+	execl("./setuid", "setuid", "identity", NULL);
+	_exit(127);
+}
+
+/* The thread takes the leader's id as it does so. */
+static void thread_execs(void)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < argument; i++) {
+		if (!fork()) {
+			work(30);
+			pthread_create(&thread, NULL, exec_in_visit, NULL);
+			pause();
+		}
+		wait(NULL);
+	}
+}
+
 /* What a daemon that root starts does. */
 static void drop_root(void)
 {
@@ -448,7 +470,7 @@ int main(int argc, char **argv)
 		MODE(jobs), MODE(spawn), MODE(thread_exec), MODE(crash), MODE(churn),
 		MODE(serve), MODE(chatter), MODE(crowd), MODE(pool), MODE(identity),
 		MODE(timeout), MODE(fair), MODE(exec_setuid), MODE(drop_root), MODE(trace_me),
-		MODE(end_in_visit), MODE(master), MODE(drop_and_exec),
+		MODE(end_in_visit), MODE(master), MODE(drop_and_exec), MODE(thread_execs),
 	};
 
 	run_mode(modes, ARRAY_SIZE(modes), argc, argv);

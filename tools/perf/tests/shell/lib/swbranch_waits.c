@@ -333,6 +333,57 @@ static void main_computes(void)
 	printf("%d interrupted\n", interrupted);
 }
 
+/* More threads wait than a visit can guard. */
+static void crowd_waits(void)
+{
+	for (int i = 0; i < 70; i++)
+		start_thread(keep_waiting);
+	forker_computes();
+}
+
+static void *time_io_getevents(void *longest)
+{
+	for (;;) {
+		long start = ms_of(CLOCK_MONOTONIC);
+
+		in_io_getevents();
+		start = ms_of(CLOCK_MONOTONIC) - start;
+		if (start > *(atomic_long *)longest)
+			*(atomic_long *)longest = start;
+	}
+	return NULL;
+}
+
+/* The signals wake the thread that is not visited, at visit after visit. */
+static void sibling_times_out(void)
+{
+	static atomic_long longest;
+	pid_t stream = start_stream(1000);
+	pthread_t thread;
+
+	if (!syscall(SYS_io_setup, 1, &aio))
+		pthread_create(&thread, NULL, time_io_getevents, &longest);
+	while (time_remains())
+		outer();
+	end_helper(stream);
+	puts(longest && longest < 3 * TIMEOUT_MS ? "on time" : "late");
+}
+
+/* The kernel drops a signal for which the init of a pid namespace has no handler. */
+static void init_waits(void)
+{
+	pid_t sender = must(getpid() == 1 ? fork() : -1);
+
+	while (!sender && !kill(1, SIGHUP))
+		usleep(500);
+	epoll = must(epoll_create1(0));
+	while (time_remains()) {
+		await_visit();
+		wait_for_events(2);
+	}
+	printf("%d interrupted\n", interrupted);
+}
+
 /* Each byte is its place in the stream, modulo this. */
 #define PATTERN	251
 
@@ -386,7 +437,8 @@ int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		MODE(timeouts), MODE(forker_waits), MODE(forker_computes), MODE(main_computes),
-		MODE(large_write), MODE(large_read),
+		MODE(large_write), MODE(large_read), MODE(crowd_waits), MODE(sibling_times_out),
+		MODE(init_waits),
 	};
 
 	run_mode(modes, ARRAY_SIZE(modes), argc, argv);

@@ -1,20 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <linux/string.h>
 
 #include "admit.h"
 #include "exec.h"
+#include "guard.h"
 #include "timer.h"
-
-static bool is_real_time(pid_t tid)
-{
-	int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
-
-	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
-}
 
 /* It may be another visit, of this recording or of another. */
 static bool is_debugger(pid_t tracer)
@@ -29,7 +22,7 @@ static enum visit_end judge_thread(const struct task_status *status, pid_t tid, 
 {
 	if (wide && status->pid == 1)
 		return VISIT_INIT;
-	if (wide && is_real_time(tid))
+	if (wide && task__is_real_time(tid))
 		return VISIT_REAL_TIME;
 	if (!strcmp(status->name, TRACER_NAME) || !strcmp(status->name, ENGINE_NAME))
 		return VISIT_BUSY;
@@ -37,6 +30,8 @@ static enum visit_end judge_thread(const struct task_status *status, pid_t tid, 
 		report->error = status->tracer;
 		return is_debugger(status->tracer) ? VISIT_DEBUGGED : VISIT_BUSY;
 	}
+	if (status->threads > MAX_GUARDS && task__ignores_child(tid, status))
+		return VISIT_CROWDED;
 	if (timer__would_discard_sigcont(status))
 		return status->blocked & SIGNAL_BIT(SIGCONT) ? VISIT_SIGCONT : VISIT_SIGNAL;
 	return VISIT_COMPLETE;
@@ -49,7 +44,7 @@ static enum visit_end start_engine(struct admission *admission,
 	pid_t tid = report->invitation.tid;
 	struct engine *engine;
 
-	admission->key = engine_key__of(tid, admission->status.uid);
+	admission->key = engine_key__of(tid, &admission->status);
 	engine = engine__take(admission->key, tid, config);
 	if (!engine) {
 		report->error = errno;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <seccomp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -14,14 +17,15 @@
 #include "calls.h"
 #include "../task.h"
 
-enum timeout_form { IN_NOTHING, IN_MSEC, IN_TIMESPEC, IN_SOCKET };
+enum timeout_form { IN_NOTHING, IN_MSEC, IN_TIMESPEC, IN_SOCKET, IN_SEND_SOCKET };
 
 /**
  * struct call_rule - what we know of a system call
  * @name: its name
  * @kind: see &enum call_kind
  * @form: where its timeout is
- * @arg: the argument that holds the timeout; for a socket, the MSG_* flags if not 0
+ * @arg: the argument that holds the timeout; if not 0, the flags of a receive, or the
+ *	 size of a send
  * @timed_out: its result when the timeout has passed
  */
 static const struct call_rule {
@@ -49,12 +53,21 @@ static const struct call_rule {
 	{ "epoll_pwait2",	CALL_MENDABLE, IN_TIMESPEC,	3, 0 },
 	{ "rt_sigtimedwait",	CALL_MENDABLE, IN_TIMESPEC,	2, -EAGAIN },
 	{ "semtimedop",		CALL_MENDABLE, IN_TIMESPEC,	3, -EAGAIN },
+	{ "io_getevents",	CALL_MENDABLE, IN_TIMESPEC,	4, 0 },
+	{ "io_pgetevents",	CALL_MENDABLE, IN_TIMESPEC,	4, 0 },
 	{ "read",		CALL_MENDABLE, IN_SOCKET,	0, -EAGAIN },
 	{ "readv",		CALL_MENDABLE, IN_SOCKET,	0, -EAGAIN },
 	{ "accept",		CALL_MENDABLE, IN_SOCKET,	0, -EAGAIN },
 	{ "accept4",		CALL_MENDABLE, IN_SOCKET,	0, -EAGAIN },
 	{ "recvfrom",		CALL_MENDABLE, IN_SOCKET,	3, -EAGAIN },
 	{ "recvmsg",		CALL_MENDABLE, IN_SOCKET,	2, -EAGAIN },
+	{ "recvmmsg",		CALL_OTHER, IN_SOCKET,		3, -EAGAIN },
+	{ "write",		CALL_OTHER, IN_SEND_SOCKET,	2, -EAGAIN },
+	{ "writev",		CALL_OTHER, IN_SEND_SOCKET,	0, -EAGAIN },
+	{ "sendto",		CALL_OTHER, IN_SEND_SOCKET,	2, -EAGAIN },
+	{ "sendmsg",		CALL_OTHER, IN_SEND_SOCKET,	0, -EAGAIN },
+	{ "sendmmsg",		CALL_OTHER, IN_SEND_SOCKET,	0, -EAGAIN },
+	{ "sendfile",		CALL_OTHER, IN_SEND_SOCKET,	3, -EAGAIN },
 };
 
 static const struct call_rule *by_number[1024];
@@ -92,7 +105,7 @@ bool call__is_final(const struct syscall *call)
 	return call->nr == nr_close || call->nr < 0;
 }
 
-/* Reading is as safe as what is read. A terminal, for one, has a timeout that we cannot see. */
+/* The kind of a read from @fd. A terminal, for one, has a timeout that we cannot see. */
 static enum call_kind kind_of_file(pid_t tid, int fd)
 {
 	char path[64], name[32] = "";
@@ -110,11 +123,33 @@ static enum call_kind kind_of(const struct syscall *call, pid_t tid)
 {
 	const struct call_rule *rule = find_rule(call->nr);
 
-	if (rule->form != IN_SOCKET)
+	if (rule->form != IN_SOCKET || rule->kind == CALL_OTHER)
 		return rule->kind;
 	if (rule->arg && call->args[rule->arg] & MSG_WAITALL)
 		return CALL_OTHER;
 	return kind_of_file(tid, call->args[0]);
+}
+
+static bool is_blocking(pid_t tid, int fd)
+{
+	char file[32], text[128] = "", *flags;
+
+	scnprintf(file, sizeof(file), "fdinfo/%d", fd);
+	task__read(tid, file, text, sizeof(text));
+	flags = strstr(text, "flags:");
+	return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+}
+
+bool call__may_fall_short(const struct syscall *call, pid_t tid)
+{
+	const struct call_rule *rule = find_rule(call->nr);
+	u64 arg = call->args[rule->arg];
+	bool is_long = rule->form == IN_SEND_SOCKET ? !rule->arg || arg > PIPE_BUF :
+		       rule->form == IN_SOCKET && rule->arg && arg & MSG_WAITALL;
+
+	/* That is, on a pipe or a socket. */
+	return is_long && kind_of_file(tid, call->args[0]) != CALL_OTHER &&
+	       is_blocking(tid, call->args[0]);
 }
 
 bool call__asleep_in(pid_t tid, enum call_kind *kind)
@@ -141,14 +176,14 @@ static u64 read_timespec(pid_t tid, u64 addr)
 	return sec * NSEC_PER_SEC + ptrace(PTRACE_PEEKDATA, tid, addr + sizeof(long), NULL);
 }
 
-static u64 socket_timeout(pid_t pid, int fd)
+static u64 socket_timeout(pid_t pid, int fd, int option)
 {
 	int process = syscall(nr_pidfd_open, pid, 0);
 	int copy = syscall(nr_pidfd_getfd, process, fd, 0);
 	struct timeval timeout = {};
 	socklen_t size = sizeof(timeout);
 
-	getsockopt(copy, SOL_SOCKET, SO_RCVTIMEO, &timeout, &size);
+	getsockopt(copy, SOL_SOCKET, option, &timeout, &size);
 	close(copy);
 	close(process);
 	return (u64)(timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC) ?: NO_TIMEOUT;
@@ -164,7 +199,8 @@ u64 call__timeout(const struct syscall *call, pid_t pid, pid_t tid, long *timed_
 		return (u64)(int)arg * NSEC_PER_MSEC;
 	if (rule->form == IN_TIMESPEC)
 		return read_timespec(tid, arg);
-	if (rule->form == IN_SOCKET && kind_of(call, tid) == CALL_MENDABLE)
-		return socket_timeout(pid, call->args[0]);
+	if (rule->form >= IN_SOCKET && kind_of_file(tid, call->args[0]) == CALL_MENDABLE)
+		return socket_timeout(pid, call->args[0],
+				      rule->form == IN_SOCKET ? SO_RCVTIMEO : SO_SNDTIMEO);
 	return NO_TIMEOUT;
 }

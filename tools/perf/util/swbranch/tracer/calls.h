@@ -29,6 +29,8 @@ void calls__init(void);
 bool call__can_be_followed(long nr, enum call_kind *kind);
 /* Does @call leave nothing to do again, even when it fails with EINTR? */
 bool call__is_final(const struct syscall *call);
+/* Could an ignored signal make @call, which @tid is about to make, move only part of its data? */
+bool call__may_fall_short(const struct syscall *call, pid_t tid);
 /* The kind of the call in which @tid sleeps. Fails if it is running. */
 bool call__asleep_in(pid_t tid, enum call_kind *kind);
 /*

@@ -25,6 +25,7 @@
  * @lock: held by the thread that uses it
  * @key: the key that the process serves
  * @pid: the process, or 0
+ * @is_dying: it has been told to exit
  * @job: shared with it
  * @sockets: our end and its end. The tracer's threads share no descriptors but
  *	     those that they all start with, so these outlast the process.
@@ -35,6 +36,7 @@ static struct engine {
 	pthread_mutex_t		lock;
 	struct engine_key	key;
 	pid_t			pid;
+	bool			is_dying;
 	struct job		*job;
 	int			sockets[2];
 } engines[8];
@@ -53,14 +55,19 @@ bool engines__init(void)
 	return true;
 }
 
-struct engine_key engine_key__of(pid_t tid, uid_t uid)
+static u64 time_ns_of(pid_t tid)
 {
 	struct stat ns = {};
 	char path[64];
 
 	scnprintf(path, sizeof(path), "/proc/%d/ns/time", tid);
 	stat(path, &ns);
-	return (struct engine_key) { uid, ns.st_ino };
+	return ns.st_ino;
+}
+
+struct engine_key engine_key__of(pid_t tid, const struct task_status *status)
+{
+	return (struct engine_key) { status->uid, status->euid, time_ns_of(tid) };
 }
 
 struct draft_layout draft_layout__of(const struct swbranch_config *config)
@@ -86,16 +93,23 @@ static bool is_alive(const struct engine *engine)
 	       !info.si_pid;
 }
 
-static void stop(struct engine *engine)
+/* Returns false if it will not die yet: a thread may be held meanwhile. */
+static bool stop(struct engine *engine)
 {
+	u64 deadline = clock__now() + QUEUE_TIMEOUT;
 	char byte;
 
 	/* If we may not signal it, it exits on a message that has no descriptors. */
-	if (is_alive(engine) && kill(engine->pid, SIGKILL))
+	if (!engine->is_dying && is_alive(engine) && kill(engine->pid, SIGKILL))
 		send(engine->sockets[0], "", 1, MSG_DONTWAIT);
-	while (engine->pid && waitpid(engine->pid, NULL, 0) < 0 && errno == EINTR)
-		;
+	engine->is_dying = true;
+	while (engine->pid && !waitpid(engine->pid, NULL, WNOHANG)) {
+		if (clock__now() > deadline)
+			return false;
+		usleep(50);
+	}
 	engine->pid = 0;
+	engine->is_dying = false;
 
 	for (int i = 0; i < 2; i++) {
 		while (recv(engine->sockets[i], &byte, 1, MSG_DONTWAIT) >= 0)
@@ -104,6 +118,7 @@ static void stop(struct engine *engine)
 	if (engine->job)
 		munmap(engine->job, sizeof(*engine->job));
 	engine->job = NULL;
+	return true;
 }
 
 void engines__exit(void)
@@ -130,7 +145,7 @@ static int open_time_ns(pid_t tid, struct engine_key key)
 {
 	char path[64];
 
-	if (key.time_ns == engine_key__of(getpid(), 0).time_ns)
+	if (key.time_ns == time_ns_of(getpid()))
 		return -1;
 	scnprintf(path, sizeof(path), "/proc/%d/ns/time", tid);
 	return open(path, O_RDONLY | O_CLOEXEC);
@@ -171,7 +186,7 @@ static int start(struct engine *engine, pid_t tid, const struct swbranch_config 
 
 static bool same_key(struct engine_key a, struct engine_key b)
 {
-	return a.uid == b.uid && a.time_ns == b.time_ns;
+	return a.uid == b.uid && a.euid == b.euid && a.time_ns == b.time_ns;
 }
 
 static struct engine *book(struct engine_key key, u64 now)
@@ -200,10 +215,9 @@ struct engine *engine__take(struct engine_key key, pid_t tid, const struct swbra
 	struct engine *engine = book(key, now);
 	int err = pthread_mutex_clocklock(&engine->lock, CLOCK_MONOTONIC, &deadline);
 
-	if (!err && (!engine->pid || !same_key(engine->key, key))) {
-		stop(engine);
+	if (!err && (!engine->pid || engine->is_dying || !same_key(engine->key, key))) {
 		engine->key = key;
-		err = start(engine, tid, config);
+		err = stop(engine) ? start(engine, tid, config) : ETIMEDOUT;
 		if (err) {
 			stop(engine);
 			engine__put(engine);

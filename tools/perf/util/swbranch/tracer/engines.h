@@ -11,24 +11,27 @@
 
 #include "../engine/job.h"
 #include "../memory/target.h"
+#include "../task.h"
 
 struct engine;
 
 /**
  * struct engine_key - which engine a thread needs
- * @uid: its user
+ * @uid: its real user id
+ * @euid: its effective one, so that a set-uid program shares no engine with its caller
  * @time_ns: the inode of its time namespace
  */
 struct engine_key {
 	uid_t	uid;
+	uid_t	euid;
 	u64	time_ns;
 };
 
-/* Call it before the tracer has a second thread, and engines__exit() after it has had. */
+/* Call these before the tracer starts its first visitor, and after its last visit. */
 bool engines__init(void);
 void engines__exit(void);
 
-struct engine_key engine_key__of(pid_t tid, uid_t uid);
+struct engine_key engine_key__of(pid_t tid, const struct task_status *status);
 struct draft_layout draft_layout__of(const struct swbranch_config *config);
 
 /*

@@ -71,7 +71,7 @@ static enum visit_end judge_elf(Elf *elf)
 	if (header.e_machine != ARCH_ELF_MACHINE)
 		return VISIT_32BIT;
 
-	/* A static program, or one with a sanitizer linked in, tells only in its full table. */
+	/* A static program, or one with a sanitizer linked in, has the names only in .symtab. */
 	strings = strings_of(elf, &header, ".dynstr");
 	if (!strings || (names_symbol(strings, "ptrace") && !names_symbol(strings, "__asan_init")))
 		strings = strings_of(elf, &header, ".strtab") ?: strings;
@@ -222,7 +222,7 @@ static u64 find_exec_path(pid_t pid, u64 envp)
 	return 0;
 }
 
-/* It is not for a script's interpreter, nor after fexecve(). */
+/* The path names another file if the program is a script, or came by fexecve(). */
 static bool path_is_of_exe(pid_t pid, u64 addr)
 {
 	char path[PATH_MAX + 64];

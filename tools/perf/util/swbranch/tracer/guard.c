@@ -35,15 +35,6 @@ static void note_sleep(struct tracee *guard)
 	pthread_mutex_unlock(&sightings_lock);
 }
 
-static bool has_children(pid_t tid)
-{
-	char file[48], first[16];
-
-	/* A kernel that cannot tell has no such file. */
-	scnprintf(file, sizeof(file), "task/%d/children", tid);
-	return task__read(tid, file, first, sizeof(first));
-}
-
 struct seizure {
 	pid_t	tid;
 	long	options;
@@ -66,7 +57,7 @@ unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_s
 
 	if (status->threads < 2 || status->threads > MAX_GUARDS)
 		return 0;
-	forks = has_children(tid);
+	forks = task__ignores_child(tid, status);
 	if (!forks && tid != status->pid)
 		return 0;
 
@@ -77,7 +68,8 @@ unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_s
 
 		/* A running thread is hardly ever hurt, unless SIGCHLDs come in numbers. */
 		if (seizure.tid == tid ||
-		    (call__asleep_in(seizure.tid, &kind) ? kind == CALL_EXACT : !forks))
+		    (call__asleep_in(seizure.tid, &kind) ? kind == CALL_EXACT : !forks) ||
+		    task__is_real_time(seizure.tid))
 			continue;
 
 		guards[nr] = (struct tracee) {
@@ -85,7 +77,10 @@ unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_s
 			.sleeps = NOT_ASLEEP,
 		};
 		note_sleep(&guards[nr]);
-		/* Seizing waits for an exec in the process, which waits for us to reap a tracee. */
+		/*
+		 * If the process is in an exec, seizing waits for that to end, while the
+		 * exec waits for us to reap the visited thread. So give up after a while.
+		 */
 		alarm__limit(seize, &seizure);
 		nr += !seizure.failed;
 	}

@@ -6,7 +6,7 @@
  * that forked. If that thread is traced, an ignored signal is not dropped. If it
  * is stopped too, the kernel wakes another thread, whose epoll_wait() fails.
  * We can mend that only in a tracee. So the threads that could be hurt are
- * seized for the length of the visit. They never stop, unless that happens.
+ * seized for the length of the visit. They stop only for a signal or an exec.
  */
 #ifndef __PERF_SWBRANCH_GUARD_H
 #define __PERF_SWBRANCH_GUARD_H

@@ -8,6 +8,7 @@
 #include <linux/kernel.h>
 
 #include "alarm.h"
+#include "calls.h"
 #include "exec.h"
 #include "party.h"
 #include "restart.h"
@@ -43,12 +44,21 @@ static struct tracee *find_tracee(struct party *party, pid_t tid)
 	return NULL;
 }
 
+static void reap(pid_t tid)
+{
+	siginfo_t info;
+
+	waitid(P_PID, tid, &info, OUR_TRACEES | WNOHANG);
+}
+
 /* The thread that did the exec has taken the leader's id, and is the only one left. */
 static struct tracee *find_after_exec(struct party *party, pid_t pid)
 {
 	unsigned long former = pid;
 	struct tracee *survivor;
 
+	/* The kernel refuses requests under the new id until the stop is reaped. */
+	reap(pid);
 	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former);
 	survivor = find_tracee(party, former);
 	party__for_each(party, tracee) {
@@ -73,13 +83,6 @@ static enum stop read_call(struct tracee *tracee)
 	tracee->call.nr = info.arch == seccomp_arch_native() ? (long)info.entry.nr : -1;
 	memcpy(tracee->call.args, info.entry.args, sizeof(tracee->call.args));
 	return STOP_ENTRY;
-}
-
-static void reap(pid_t tid)
-{
-	siginfo_t info;
-
-	waitid(P_PID, tid, &info, OUR_TRACEES | WNOHANG);
 }
 
 static enum stop read_stop(struct party *party, struct tracee *tracee, int status)
@@ -139,6 +142,7 @@ static struct tracee *next_event(struct party *party, int flags)
 		reap(info.si_pid);
 		if (tracee) {
 			tracee->stop = STOP_GONE;
+			party->has_died |= !tracee->is_guard;
 			return tracee;
 		}
 	}
@@ -286,7 +290,24 @@ void party__release(struct party *party)
 	}
 }
 
-/* Would exiting now harm a tracee? A signal that is no longer pending is a stop by now. */
+/* An exec loses a set-uid program's privilege early on. Only at its end can we mend that. */
+static bool may_be_in_exec(struct party *party, struct tracee *tracee)
+{
+	struct task_status status;
+	enum call_kind kind;
+
+	/* A thread changes its id in an exec, after it has killed the others. */
+	if (!task__status(tracee->tid, &status))
+		return true;
+	if (status.state != 'R' && call__asleep_in(tracee->tid, &kind))
+		return kind == CALL_EXEC;
+	return party->has_died;
+}
+
+/*
+ * Would exiting now harm a tracee? One that has already dequeued a signal is
+ * stopped for it, and the caller's next wait sees that.
+ */
 static bool must_stay(struct party *party, bool is_late, bool quit)
 {
 	party__for_each(party, tracee) {
@@ -296,7 +317,8 @@ static bool must_stay(struct party *party, bool is_late, bool quit)
 			return true;
 		if (!tracee->is_guard && timer_signal_is_queued(party))
 			return true;
-		if (!is_late && has_ignored_signal(tracee->tid))
+		if (!is_late && (has_ignored_signal(tracee->tid) ||
+				 (!task__may_trace_all() && may_be_in_exec(party, tracee))))
 			return true;
 	}
 	return false;

@@ -17,6 +17,7 @@
  * @timer: the visited thread's timer
  * @stops: how often they have stopped
  * @lost_privilege: an exec has lost its privilege for good
+ * @has_died: the visited thread died as our tracee, as it does when a guard calls exec
  * @nr: how many there are
  * @tracees: the visited thread, then its guards
  */
@@ -24,6 +25,7 @@ struct party {
 	struct timer	timer;
 	unsigned int	stops;
 	bool		lost_privilege;
+	bool		has_died;
 	unsigned int	nr;
 	struct tracee	tracees[1 + MAX_GUARDS];
 };

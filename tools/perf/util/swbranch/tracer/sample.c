@@ -2,9 +2,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <asm/barrier.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
 
 #include "../clock.h"
 #include "engines.h"
@@ -18,13 +18,30 @@
 
 /* One thread at a time writes to the ring buffer, by way of these. */
 static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
+static struct scratch {
 	struct regs_dump	user_regs, intr_regs;
 	u64			user_values[64], intr_values[64];
 	u64			chain[2 + MAX_CHAIN];
 	u64			branches[2 + 3 * BRANCH_DEPTH_MAX];
 	u64			record[MAX_RECORD / sizeof(u64)];
-} scratch;
+} *scratch;
+
+/* A sample holds one user's data, and so must not pass to another user's new engine. */
+static void *map_unforked(size_t size)
+{
+	void *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (area == MAP_FAILED)
+		return NULL;
+	madvise(area, size, MADV_DONTFORK);
+	return area;
+}
+
+bool samplers__init(void)
+{
+	scratch = map_unforked(sizeof(*scratch));
+	return scratch;
+}
 
 bool sampler__init(struct sampler *sampler, const struct channel *channel,
 		   struct visit_report *report)
@@ -40,13 +57,14 @@ bool sampler__init(struct sampler *sampler, const struct channel *channel,
 		.layout		= draft_layout__of(channel->config),
 		.cpu		= stat.cpu,
 	};
-	sampler->unfinished = zalloc(sampler->layout.size);
+	sampler->unfinished = map_unforked(sampler->layout.size);
 	return sampler->unfinished;
 }
 
 void sampler__exit(struct sampler *sampler)
 {
-	zfree(&sampler->unfinished);
+	if (sampler->unfinished)
+		munmap(sampler->unfinished, sampler->layout.size);
 }
 
 static struct regs_dump *dump_regs(struct regs_dump *dump, u64 *values, u64 mask,
@@ -66,12 +84,12 @@ static void add_context(const struct sampler *sampler, struct draft *draft,
 	const struct draft_layout *layout = &sampler->layout;
 	u32 chain_size = min_t(u32, READ_ONCE(draft->chain_size), layout->max_chain);
 
-	sample->user_regs = dump_regs(&scratch.user_regs, scratch.user_values,
+	sample->user_regs = dump_regs(&scratch->user_regs, scratch->user_values,
 				      attr->sample_regs_user, draft);
-	sample->intr_regs = dump_regs(&scratch.intr_regs, scratch.intr_values,
+	sample->intr_regs = dump_regs(&scratch->intr_regs, scratch->intr_values,
 				      attr->sample_regs_intr, draft);
 
-	sample->callchain = (struct ip_callchain *)scratch.chain;
+	sample->callchain = (struct ip_callchain *)scratch->chain;
 	sample->callchain->nr = chain_size ? 1 + chain_size : 0;
 	sample->callchain->ips[0] = PERF_CONTEXT_USER;
 	memcpy(sample->callchain->ips + 1, draft__chain(draft, layout), chain_size * sizeof(u64));
@@ -80,11 +98,11 @@ static void add_context(const struct sampler *sampler, struct draft *draft,
 	sample->user_stack.size = min_t(u32, READ_ONCE(draft->stack_size), layout->max_stack) & ~7;
 }
 
-/* Make a sample of the newest @nr entries of @draft, in scratch.record. Returns its size. */
+/* Make a sample of the newest @nr entries of @draft, in scratch->record. Returns its size. */
 static size_t synthesize(const struct sampler *sampler, struct draft *draft, u32 nr, u64 time)
 {
 	const struct swbranch_config *config = sampler->channel->config;
-	union perf_event *event = (union perf_event *)scratch.record;
+	union perf_event *event = (union perf_event *)scratch->record;
 	const struct perf_event_attr *attr = &config->attr;
 	struct perf_sample sample = {
 		.pid		= sampler->report->invitation.pid,
@@ -95,7 +113,7 @@ static size_t synthesize(const struct sampler *sampler, struct draft *draft, u32
 		.period		= 1,
 		.data_src	= PERF_MEM_DATA_SRC_NONE,
 		.no_hw_idx	= !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX),
-		.branch_stack	= (struct branch_stack *)scratch.branches,
+		.branch_stack	= (struct branch_stack *)scratch->branches,
 	};
 	struct branch_entry *entries = perf_sample__branch_entries(&sample);
 	size_t size;
@@ -146,8 +164,8 @@ static void publish(struct sampler *sampler, struct draft *draft, u32 nr)
 	size_t size;
 
 	pthread_mutex_lock(&ring_lock);
-	size = synthesize(sampler, draft, nr, clock__ns(channel->config->attr.clockid));
-	if (write_to_ring(channel->ring, scratch.record, size))
+	size = synthesize(sampler, draft, nr, swbranch_config__now(channel->config));
+	if (write_to_ring(channel->ring, scratch->record, size))
 		report->entries += nr;
 	else
 		report->lost++;

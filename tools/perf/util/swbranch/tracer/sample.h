@@ -27,6 +27,9 @@ struct sampler {
 	struct draft		*unfinished;
 };
 
+/* Once, before the rest. */
+bool samplers__init(void);
+
 bool sampler__init(struct sampler *sampler, const struct channel *channel,
 		   struct visit_report *report);
 void sampler__exit(struct sampler *sampler);

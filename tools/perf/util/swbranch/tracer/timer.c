@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <linux/perf_event.h>
 
@@ -60,6 +61,8 @@ static int arm_as(struct timer *timer, pid_t pid, pid_t tid, uid_t uid)
 	if (uid == own || is_global_root())
 		return arm(timer, pid, tid);
 
+	/* Or else giving up a borrowed uid of 0 would cost us our capabilities. */
+	prctl(PR_SET_KEEPCAPS, 1);
 	nr = seccomp_syscall_resolve_name("setresuid");
 	if (syscall(nr, uid, -1, -1))
 		return -errno;
@@ -72,12 +75,7 @@ static int choose_signal(const struct task_status *status)
 {
 	u64 watched = status->caught | status->blocked;
 
-	if (!(watched & SIGNAL_BIT(SIGCONT)))
-		return SIGSTOP;
-	if (!(watched & SIGNAL_BIT(SIGURG)))
-		return SIGURG;
-	/* Go sends SIGURG to its own threads, and one that merged with ours would be lost. */
-	return status->blocked & SIGNAL_BIT(SIGWINCH) ? SIGSTOP : SIGWINCH;
+	return watched & SIGNAL_BIT(SIGCONT) && !(watched & SIGNAL_BIT(SIGURG)) ? SIGURG : SIGSTOP;
 }
 
 bool timer__would_discard_sigcont(const struct task_status *status)

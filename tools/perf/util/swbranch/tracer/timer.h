@@ -7,7 +7,7 @@
  *
  * The signal is SIGSTOP, which a thread can neither block, catch nor wait for.
  * But sending SIGSTOP discards a pending SIGCONT, so a program that looks out
- * for SIGCONT gets SIGURG or SIGWINCH instead, which by default do nothing.
+ * for SIGCONT, and not for SIGURG, gets SIGURG instead.
  */
 #ifndef __PERF_SWBRANCH_TIMER_H
 #define __PERF_SWBRANCH_TIMER_H
@@ -38,7 +38,7 @@ bool timer__would_discard_sigcont(const struct task_status *status);
 int timer__start(struct timer *timer, pid_t tid, const struct task_status *status, u64 delay);
 /* It has fired: have it fire once more. */
 void timer__repeat(struct timer *timer);
-/* A period that ends in the kernel is silent. How many have passed? */
+/* A period that ends in the kernel is silent. How many such laps have passed? */
 unsigned int timer__laps(const struct timer *timer);
 /* Send no more signals. One that was sent already is still to be swallowed. */
 void timer__stop(struct timer *timer);

@@ -34,8 +34,8 @@ enum stop {
  * @stop: its state
  * @sig: at @STOP_SIGNAL, the signal; otherwise 0
  * @call: at @STOP_ENTRY its number, ip and arguments; at @STOP_EXIT its result too
- * @in_call: we saw it enter the call that it is in, at the time @since
- * @since: otherwise, when it was first seen in its present sleep
+ * @in_call: we saw it enter the call that it is in
+ * @since: when it entered that call or, if we did not see that, was first found asleep in it
  * @sleeps: its count of sleeps then, or NOT_ASLEEP
  * @deadline: we restarted its call, and must end that at this time; or 0
  * @is_guard: it is not the visited thread

@@ -19,6 +19,7 @@
 #include "alarm.h"
 #include "calls.h"
 #include "engines.h"
+#include "sample.h"
 #include "tracer.h"
 #include "visit.h"
 
@@ -70,7 +71,7 @@ static void *visitor(void *arg)
 	return NULL;
 }
 
-/* It copies our descriptors, so we wait for that before we open any. */
+/* Wait until the new thread has its own copy of the descriptors, so it gets none of a visit's. */
 static void add_visitor(const struct channel *channel)
 {
 	struct newcomer newcomer = { .channel = channel };
@@ -119,10 +120,10 @@ void tracer__serve(const struct channel *channel)
 
 	srandom(clock__now());
 	calls__init();
-	if (engines__init())
+	if (engines__init() && samplers__init())
 		add_visitor(channel);
 
-	/* If a thread could not be started, the last one may have left none behind. */
+	/* If starting a visitor failed, none may be waiting for invitations: try again. */
 	while ((nr_idle || nr_busy) && poll(&closed, 1, MSEC_PER_SEC) <= 0) {
 		if (!nr_idle)
 			add_visitor(channel);

@@ -10,18 +10,14 @@
 #include "admit.h"
 #include "alarm.h"
 #include "calls.h"
+#include "delay.h"
 #include "exec.h"
 #include "party.h"
 #include "restart.h"
 #include "sample.h"
 #include "visit.h"
 
-/*
- * The timer's delay, in the thread's CPU time. A server is often asleep when it
- * is seized, so a fixed delay would always end at the same place in a request.
- */
-#define MIN_DELAY	(50 * NSEC_PER_USEC)
-#define MAX_DELAY	(400 * NSEC_PER_USEC)
+/* The timer's delay for a thread that may not live long. */
 #define NEWBORN_DELAY	(20 * NSEC_PER_USEC)
 
 /* A visit ends when it is this old and the thread is asleep, or this old in any case. */
@@ -148,6 +144,10 @@ static enum visit_end carry(struct visit *visit, const struct syscall *expected)
 	const struct tracee *tracee = visit->party.tracees;
 	unsigned int signals = visit->signals;
 
+	if (call__may_fall_short(expected, tracee->tid) &&
+	    task__ignores_child(tracee->tid, &visit->admission.status))
+		return (enum visit_end)RUNAHEAD_END_SYSCALL;
+
 	for (int i = 0; i < MAX_HANDLER_CALLS; i++) {
 		enum visit_end end = run_to_call(visit) ?: judge_call(tracee->call.nr) ?:
 				     run_to_call(visit);
@@ -269,15 +269,21 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	struct visit_report *report = &visit->report;
 	struct party *party = &visit->party;
 	pid_t tid = report->invitation.tid;
-	u64 delay = MIN_DELAY + random() % (MAX_DELAY - MIN_DELAY);
+	struct task_status *status = &visit->admission.status;
+	u64 delay = report->invitation.kind == INVITE_NEWBORN ? NEWBORN_DELAY :
+								delay__draw(tid, status);
 	enum visit_end end;
 
-	report->error = -timer__start(&party->timer, tid, &visit->admission.status,
-				      report->invitation.kind == INVITE_NEWBORN ? NEWBORN_DELAY : delay);
+	/* A SIGCONT may have come since the admission. From now on, we would hear of it. */
+	if ((status->caught | status->blocked) & SIGNAL_BIT(SIGCONT) &&
+	    task__status(tid, status) && timer__would_discard_sigcont(status))
+		return VISIT_SIGNAL;
+
+	report->error = -timer__start(&party->timer, tid, status, delay);
 	if (report->error)
 		return report->error == ESRCH ? VISIT_EXITED : VISIT_NO_TIMER;
 
-	/* Most timers would end in a slow instruction, and most bursts begin just after it. */
+	/* Far too many timers end just after a slow instruction, so those get another try. */
 	for (int i = 0; (end = await_stop(visit, false)) == VISIT_COMPLETE; i++) {
 		if (i == MAX_TIMER_REPEATS || !arch__follows_slow_instruction(tid)) {
 			report->timer_laps = timer__laps(&party->timer) / (i + 1);
@@ -363,6 +369,7 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 
 	sampler__exit(&visit.sampler);
 	ra_target__close(&visit.admission.target);
+	delay__note_stops(invitation->tid, visit.party.stops);
 	visit.report.stops = visit.party.stops;
 	visit.report.cpu_ns += clock__ns(CLOCK_THREAD_CPUTIME_ID) - start;
 	send_report(&visit, end);
@@ -374,7 +381,7 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 		};
 		send_report(&visit, VISIT_LOST_PRIVILEGE);
 	}
-	/* A signal could still wake a sleeper until we exit, so that is not put off. */
+	/* With a tracee left, skip the slow close: until we exit, a signal could wake it. */
 	if (is_free) {
 		timer__close(&visit.party.timer);
 		alarm__set(0);

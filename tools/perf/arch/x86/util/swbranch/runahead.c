@@ -319,7 +319,14 @@ u64 runahead__instructions(const struct runahead *ra)
 
 void runahead__syscall(const struct runahead *ra, struct syscall *call)
 {
-	*call = (struct syscall) { .nr = ra->syscall_nr, .ip = ra->cpu.regs[RA_BLOCK_IP] };
+	const u64 *regs = ra->cpu.regs;
+
+	*call = (struct syscall) {
+		.nr	= ra->syscall_nr,
+		.ip	= regs[RA_BLOCK_IP],
+		.args	= { regs[RA_RDI], regs[RA_RSI], regs[RA_RDX],
+			    regs[RA_R10], regs[RA_R8], regs[RA_R9] },
+	};
 }
 
 bool runahead__has_guessed(const struct runahead *ra)
