@@ -30,6 +30,7 @@
 #define FORMAT_LOST	0x10
 #define BRANCH_COUNTERS	0x80000
 
+#define FLAGS_IN_5_15	38
 #define HYBRID_PMU_TYPE	100
 #define BRS_EVENT	0xc4
 #define BRS_DEPTH	16
@@ -103,10 +104,20 @@ static void imitate_branches(struct perf_event_attr *attr)
 	}
 }
 
+/* perf takes one new feature that works to mean that all the older ones do. */
+static bool is_newer_than_5_15(const struct perf_event_attr *attr)
+{
+	__u64 flags;
+
+	memcpy(&flags, &attr->read_format + 1, sizeof(flags));
+	return (flags >> FLAGS_IN_5_15) || (attr->read_format & FORMAT_LOST) ||
+	       (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ));
+}
+
 /* Returns a negative error number, or 0 once @attr is fit for the real kernel. */
 static int answer(struct perf_event_attr *attr, int group_fd)
 {
-	if (is("old") && (attr->read_format & FORMAT_LOST))
+	if (is("old") && is_newer_than_5_15(attr))
 		return -EINVAL;
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_RAW &&
 	    attr->type != HYBRID_PMU_TYPE)
