@@ -101,7 +101,7 @@ else
 fi
 
 RECORD=(setpriv --bounding-set -sys_ptrace "${RECORD[@]}")
-chmod o+x .
+chmod go+x .
 check_equal "without CAP_SYS_PTRACE, a set-uid program keeps its privilege" "$(./setuid identity)" \
 	"$(record -b ./setuid identity)"
 check_match "or, if it came inside a visit, is said to have lost it" \

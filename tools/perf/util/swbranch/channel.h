@@ -132,6 +132,7 @@ enum visit_end {
  * @stops: how often the thread stopped
  * @timer_laps: the timer's periods until one ended in user mode, or 0
  * @cpu_ns: the CPU time of the tracer and the engine
+ * @held_ns: the part of it that went on the burst
  */
 struct visit_report {
 	struct invitation	invitation;
@@ -146,6 +147,7 @@ struct visit_report {
 	unsigned int		stops;
 	unsigned int		timer_laps;
 	u64			cpu_ns;
+	u64			held_ns;
 };
 
 #endif /* __PERF_SWBRANCH_CHANNEL_H */

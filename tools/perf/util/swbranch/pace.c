@@ -14,7 +14,7 @@
 #define RAMP_VISITS	50
 
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
-#define START_ALLOWANCE	(10 * NSEC_PER_MSEC)
+#define START_ALLOWANCE	(20 * NSEC_PER_MSEC)
 
 /* At the default rate, a burst runs one instruction for this much CPU time. */
 #define NS_PER_WORK	300
@@ -27,7 +27,7 @@
 /* What a stop costs beyond the tracer's CPU time: waking the tracer, and then the thread. */
 #define STOP_NS		(15 * NSEC_PER_USEC)
 
-/* The share of a thread's time that visits may take, by default and under -F or -c. */
+/* The share of a thread's time for which visits may hold it, by default and under -F or -c. */
 #define DEFAULT_SHARE	0.02
 #define MAX_SHARE	0.25
 
@@ -116,7 +116,7 @@ static double budget_share(const struct pace *pace)
 
 void pace__account(struct pace *pace, const struct visit_report *report, u64 now)
 {
-	u64 cost = min_t(u64, report->cpu_ns + report->stops * STOP_NS, MAX_COST);
+	u64 cost = min_t(u64, report->held_ns + report->stops * STOP_NS, MAX_COST);
 	u64 allowed = min(cost, pace->allowance);
 	double stretch;
 
@@ -130,7 +130,7 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 		remember(&pace->laps, report->timer_laps);
 		remember(&pace->timers, 1);
 	}
-	account_load(pace, cost, now);
+	account_load(pace, min_t(u64, report->cpu_ns, MAX_COST), now);
 
 	stretch = pace->planned ? pace->cost / (pace->planned * budget_share(pace)) : 1;
 	stretch = min(stretch, MAX_STRETCH);

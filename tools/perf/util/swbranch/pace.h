@@ -25,7 +25,7 @@
  * @laps: the laps of their timers
  * @timers: and the number of those timers
  * @window_start: when the tracer's own load was last worked out
- * @window_cost: the cost of the visits since
+ * @window_cost: the tracer's and the engines' CPU time since
  * @load_stretch: the stretch that keeps the tracer at most half busy
  */
 struct pace {

@@ -26,6 +26,8 @@ static struct scratch {
 	u64			record[MAX_RECORD / sizeof(u64)];
 } *scratch;
 
+static __thread struct draft *own_draft;
+
 /* A sample holds one user's data, and so must not pass to another user's new engine. */
 static void *map_unforked(size_t size)
 {
@@ -57,14 +59,17 @@ bool sampler__init(struct sampler *sampler, const struct channel *channel,
 		.layout		= draft_layout__of(channel->config),
 		.cpu		= stat.cpu,
 	};
-	sampler->unfinished = map_unforked(sampler->layout.size);
-	return sampler->unfinished;
+	own_draft = own_draft ?: map_unforked(sampler->layout.size);
+	sampler->unfinished = own_draft;
+	if (own_draft)
+		own_draft->nr_entries = 0;
+	return own_draft;
 }
 
-void sampler__exit(struct sampler *sampler)
+void samplers__exit_thread(const struct channel *channel)
 {
-	if (sampler->unfinished)
-		munmap(sampler->unfinished, sampler->layout.size);
+	if (own_draft)
+		munmap(own_draft, draft_layout__of(channel->config).size);
 }
 
 static struct regs_dump *dump_regs(struct regs_dump *dump, u64 *values, u64 mask,

@@ -29,10 +29,11 @@ struct sampler {
 
 /* Once, before the rest. */
 bool samplers__init(void);
+/* Each thread keeps one draft for all its samplers. Free it. */
+void samplers__exit_thread(const struct channel *channel);
 
 bool sampler__init(struct sampler *sampler, const struct channel *channel,
 		   struct visit_report *report);
-void sampler__exit(struct sampler *sampler);
 
 /* Give @job the unfinished draft. */
 void sampler__prepare(struct sampler *sampler, struct job *job);

@@ -67,6 +67,7 @@ static void *visitor(void *arg)
 		nr_idle += goes_on;
 		nr_busy--;
 	}
+	samplers__exit_thread(channel);
 	alarm__delete();
 	return NULL;
 }

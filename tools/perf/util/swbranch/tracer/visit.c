@@ -40,6 +40,7 @@
  * @channel: to perf
  * @quit: the tracer is about to exit
  * @start: when the thread was seized
+ * @burst_start: our own CPU time when the burst began
  * @signals: how many we have passed on to it
  * @instructions: how many the burst has run
  * @report: for perf
@@ -51,6 +52,7 @@ struct visit {
 	const struct channel	*channel;
 	const bool		*quit;
 	u64			start;
+	u64			burst_start;
 	unsigned int		signals;
 	u64			instructions;
 	struct visit_report	report;
@@ -225,6 +227,7 @@ static enum visit_end run_burst(struct visit *visit)
 	enum visit_end end;
 
 	report->has_burst = true;
+	visit->burst_start = clock__ns(CLOCK_THREAD_CPUTIME_ID);
 	for (;;) {
 		struct syscall call;
 
@@ -366,8 +369,10 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 	alarm__set(ALARM_PERIOD);
 	end = run_visit(&visit);
 	party__release(&visit.party);
+	if (visit.report.has_burst)
+		visit.report.held_ns = visit.report.cpu_ns + clock__ns(CLOCK_THREAD_CPUTIME_ID) -
+				       visit.burst_start;
 
-	sampler__exit(&visit.sampler);
 	ra_target__close(&visit.admission.target);
 	delay__note_stops(invitation->tid, visit.party.stops);
 	visit.report.stops = visit.party.stops;
