@@ -11,7 +11,7 @@
  */
 #define FIRST_PERIOD	NSEC_PER_MSEC
 #define STEADY_PERIOD	(10 * NSEC_PER_MSEC)
-#define RAMP_VISITS	50
+#define RAMP_VISITS	10
 
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
 #define START_ALLOWANCE	(20 * NSEC_PER_MSEC)

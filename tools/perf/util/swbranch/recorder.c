@@ -181,7 +181,8 @@ int swbranch__before_open(struct swbranch *sw)
 	attr->sample_stack_user = min_t(u32, attr->sample_stack_user, SZ_64K - SZ_1K);
 
 	sw->heartbeat = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	if (sw->heartbeat < 0 || evlist__add_wakeup_eventfd(sw->request.evlist, sw->heartbeat) < 0) {
+	if (sw->heartbeat < 0 ||
+	    evlist__add_wakeup_eventfd(sw->request.evlist, sw->heartbeat) < 0) {
 		pr_err("Cannot set up the software branch source: %m\n");
 		return -1;
 	}

@@ -20,10 +20,12 @@
  * @name: as a reason or, from VISIT_INIT on, after a count
  * @notice: why such a program is not sampled, and the way out
  */
-static const struct end_text {
+struct end_text {
 	const char	*name;
 	const char	*notice;
-} texts[VISIT_END_MAX] = {
+};
+
+static const struct end_text texts[VISIT_END_MAX] = {
 	[VISIT_SLEPT]		= { "thread that slept for long", NULL },
 	[VISIT_SIGNAL]		= { "signal", NULL },
 	[VISIT_EXITED]		= { "exit or exec", NULL },
@@ -35,15 +37,20 @@ static const struct end_text {
 	[VISIT_DEBUGGED]	= { "being debugged", "another process traces it" },
 	[VISIT_DENIED]		= { "not ours to trace", NULL },
 	[VISIT_32BIT]		= { "32-bit",
-		"it is a 32-bit program, and only 64-bit code can be run ahead" },
+		"it is a 32-bit program, and only 64-bit code can be run ahead"
+	},
 	[VISIT_LEAK_CHECKER]	= { "with LeakSanitizer",
-		"LeakSanitizer fails under a tracer. Set LSAN_OPTIONS=detect_leaks=0 to sample it" },
+		"LeakSanitizer fails under a tracer. Set LSAN_OPTIONS=detect_leaks=0 to sample it"
+	},
 	[VISIT_PRIVILEGED]	= { "set-uid",
-		"it is set-uid, set-gid or has capabilities, and the kernel ends a recording at such an exec. To sample it, use -p or -G as root" },
+		"it is set-uid, set-gid or has capabilities, and the kernel ends a recording at such an exec. To sample it, use -p or -G as root"
+	},
 	[VISIT_SIGCONT]		= { "with SIGCONT blocked",
-		"it keeps a SIGCONT blocked, which sampling would discard" },
+		"it keeps a SIGCONT blocked, which sampling would discard"
+	},
 	[VISIT_CROWDED]		= { "with a child and many threads",
-		"this thread has a child and over 63 siblings, one of which could get EINTR from an ignored SIGCHLD. The others are sampled" },
+		"this thread has a child and over 63 siblings, one of which could get EINTR from an ignored SIGCHLD. The others are sampled"
+	},
 	[VISIT_NO_TIMER]	= { "with no timer", NULL },
 	[VISIT_NO_ENGINE]	= { "with no engine", NULL },
 };

@@ -28,14 +28,17 @@ enum timeout_form { IN_NOTHING, IN_MSEC, IN_TIMESPEC, IN_SOCKET, IN_SEND_SOCKET 
  *	 size of a send
  * @timed_out: its result when the timeout has passed
  */
-static const struct call_rule {
+struct call_rule {
 	const char		*name;
 	enum call_kind		kind;
 	enum timeout_form	form;
 	int			arg;
 	long			timed_out;
-} rules[] = {
+};
+
 #define PLAIN(call, call_kind)	{ .name = #call, .kind = call_kind }
+
+static const struct call_rule rules[] = {
 	PLAIN(futex, CALL_EXACT),		PLAIN(restart_syscall, CALL_EXACT),
 	PLAIN(nanosleep, CALL_EXACT),		PLAIN(clock_nanosleep, CALL_EXACT),
 	PLAIN(poll, CALL_EXACT),		PLAIN(ppoll, CALL_EXACT),

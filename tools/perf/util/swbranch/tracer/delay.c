@@ -41,7 +41,8 @@ static u64 mean_run(pid_t tid, u64 sleeps)
 	if (habit->tid != tid || cpu_ns < habit->cpu_ns)
 		*habit = (struct habit) { .tid = tid };
 	habit->recent_ns = habit->recent_ns * MEMORY + (cpu_ns - habit->cpu_ns);
-	habit->recent_sleeps = habit->recent_sleeps * MEMORY + (sleeps - min(sleeps, habit->sleeps));
+	habit->recent_sleeps *= MEMORY;
+	habit->recent_sleeps += sleeps - min(sleeps, habit->sleeps);
 	habit->cpu_ns = cpu_ns;
 	habit->sleeps = sleeps;
 	if (habit->recent_sleeps > 2 && habit->recent_ns < habit->recent_sleeps * MAX_SPREAD)

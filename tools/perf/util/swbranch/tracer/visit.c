@@ -108,7 +108,8 @@ static enum visit_end await_stop(struct visit *visit, bool to_call)
 			end = check_patience(visit);
 			break;
 		case STOP_SIGNAL:
-			if (++visit->signals > MAX_SIGNALS || restart__is_interrupted(party->tracees))
+			if (++visit->signals > MAX_SIGNALS ||
+			    restart__is_interrupted(party->tracees))
 				return VISIT_SIGNAL;
 			party__resume(party, to_call);
 			break;
@@ -341,8 +342,9 @@ static enum visit_end stop_after_exec(struct visit *visit)
 static enum visit_end run_visit(struct visit *visit)
 {
 	enum invitation_kind kind = visit->report.invitation.kind;
-	enum visit_end end = admit(&visit->admission, visit->channel->config, &visit->report, false);
+	enum visit_end end;
 
+	end = admit(&visit->admission, visit->channel->config, &visit->report, false);
 	if (end != VISIT_COMPLETE || kind == INVITE_PROBE)
 		return end;
 	if (!sampler__init(&visit->sampler, visit->channel, &visit->report))
