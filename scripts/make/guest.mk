@@ -2,7 +2,7 @@
 #
 # The patched kernel, booted under QEMU.
 
-.PHONY: guest guest-kunit demo-power test-guest test-guest-perf
+.PHONY: guest guest-kunit demo-power test-guest test-guest-perf test-guest-software
 
 GUEST_VARIABLES := CPU DIR CMD SMP STOCK DEBUG ENDIAN APPEND PERF TIMEOUT QEMU_FLAGS CONSOLE
 
@@ -32,3 +32,7 @@ test-guest:
 SUITES += guest-perf
 test-guest-perf: all packages-test-annotate packages-test-views
 	scripts/guest/test-perf.sh
+
+LONG_SUITES += guest-software
+test-guest-software: packages-guest
+	scripts/guest/test-software-source.sh

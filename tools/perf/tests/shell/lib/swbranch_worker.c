@@ -23,13 +23,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define CALLS_A_ROUND	100000
+#define CALLS_A_ROUND	10000
 #define LIFE_SECONDS	120
 #define NAP_US		5000
 
+/* An emulator is slow at calls, and quick at instructions that do nothing. */
 unsigned int leaf(unsigned int x)
 {
-	asm volatile("" : "+r" (x));
+	asm volatile(".rept 400; nop; .endr" : "+r" (x));
 	return x * 5 + 1;
 }
 

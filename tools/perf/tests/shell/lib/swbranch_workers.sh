@@ -13,13 +13,17 @@ if [ "$(id -u)" != 0 ]; then
 	exit 2
 fi
 
-# A guest has no compiler, and its seconds are long.
+# A guest has no compiler.
 if [ -n "${BRANCH_WORKER-}" ]; then
 	cp "$BRANCH_WORKER" worker
 else
 	build worker swbranch_worker.c -fno-inline
 fi
-patience=${BRANCH_PATIENCE:-30}
+patience=30
+
+# A pause that starts no process: in a guest, that would take longer than the pause.
+mkfifo -m 666 silence
+NAP='read -rt 0.05 <>silence'
 
 chmod 777 .
 # What a worker's or perf's command line starts with. A caller may make them local.
@@ -33,7 +37,7 @@ soon() {
 
 	until "$@"; do
 		[ $SECONDS -lt $deadline ] || return 1
-		sleep 0.05
+		eval "$NAP"
 	done
 }
 
@@ -101,7 +105,7 @@ were_stopped() {
 # launch_perf ARGUMENT...: "perf record" runs in the background, as $perf_pid
 launch_perf() {
 	rm -f perf.data
-	"${perf_prefix[@]}" env perf record -N --no-bpf-event -o perf.data "$@" 2>record.log &
+	"${perf_prefix[@]}" env perf record -B -N --no-bpf-event -o perf.data "$@" 2>record.log &
 	perf_pid=$!
 }
 
@@ -117,7 +121,7 @@ perf_ends_or() {
 # begin_recording ARGUMENT...: returns when the events are on, or perf has given up
 begin_recording() {
 	rm -f recording
-	launch_perf "$@" -- sh -c ': >recording; while [ -e recording ]; do sleep 0.1; done'
+	launch_perf "$@" -- bash -c ": >recording; while [ -e recording ]; do $NAP; done; :"
 	soon perf_ends_or test -e recording
 }
 
@@ -191,9 +195,9 @@ check_user() {
 	start_worker old
 	# A shell that runs already, and has a grandchild once the recording has begun.
 	rm -f waiting
-	"${as_user[@]}" sh -c ': >waiting
-		while [ -e run ] && [ ! -e recording ]; do sleep 0.05; done
-		(./worker descendant; :); :' &
+	"${as_user[@]}" bash -c ": >waiting
+		while [ -e run ] && [ ! -e recording ]; do $NAP; done
+		(./worker descendant; :); :" &
 	soon test -e waiting
 	begin_recording "${@:3}"
 	await_visits old descendant

@@ -30,6 +30,8 @@ enum port { PORT_STDOUT = 1, PORT_STDERR, PORT_FILES, PORT_STATUS };
 /* Longer than a tick, which is the resolution of a file's times. */
 #define TICK_US		20000
 
+#define CGROUPS		"/sys/fs/cgroup"
+
 static struct timespec started;
 static FILE *archive;
 
@@ -39,11 +41,25 @@ static void must(bool done, const char *what)
 		err(1, "%s", what);
 }
 
+/*
+ * New cgroups get the perf_event controller only once the root's set of controllers
+ * has changed. This kernel has no other to enable, so lend that one to version 1.
+ */
+static void mount_cgroups(void)
+{
+	if (!mount("cgroup", CGROUPS, "cgroup", 0, "perf_event"))
+		must(!umount(CGROUPS), CGROUPS);
+	must(!mount("cgroup", CGROUPS, "cgroup2", 0, NULL), CGROUPS);
+}
+
 static void set_up_files(void)
 {
 	must(!mount("dev", "/dev", "devtmpfs", 0, NULL), "/dev");
 	must(!mount("proc", "/proc", "proc", 0, NULL), "/proc");
 	must(!mount("sys", "/sys", "sysfs", 0, NULL), "/sys");
+	/* The folder exists only in a kernel that has cgroups. */
+	if (!access(CGROUPS, F_OK))
+		mount_cgroups();
 	must(!symlink("/proc/self/fd", "/dev/fd"), "/dev/fd");
 	must(!symlink("fd/0", "/dev/stdin"), "/dev/stdin");
 	must(!symlink("fd/1", "/dev/stdout"), "/dev/stdout");
