@@ -237,6 +237,8 @@ static void note(struct containers *containers, const struct mapped_file *key,
 			return;
 		}
 	}
+	/* Once known, it tells this file from the next one with the same inode. */
+	file->generation = file->generation ?: key->generation;
 	if (file->state == FILE_MISSED)
 		file->state = examine(containers, file, pid, start, end);
 }
