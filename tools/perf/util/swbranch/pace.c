@@ -13,6 +13,10 @@
 #define STEADY_PERIOD	(10 * NSEC_PER_MSEC)
 #define RAMP_VISITS	10
 
+/* A server's bursts are made rarer and longer, to span this many system calls. */
+#define SPANNED_CALLS	8
+#define LONGEST_PERIOD	(40 * NSEC_PER_MSEC)
+
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
 #define START_ALLOWANCE	(20 * NSEC_PER_MSEC)
 
@@ -55,12 +59,28 @@ void pace__init(struct pace *pace, u64 stack_period, unsigned int depth, u64 now
 	};
 }
 
+/*
+ * A timer favours the slow parts of a request, such as the cold code after a sleep.
+ * A burst that spans the whole request counts every part once, wherever it begins.
+ */
+static u64 steady_period(const struct pace *pace)
+{
+	u64 span;
+
+	if (pace->calls * LONGEST_PERIOD <= pace->planned)
+		return STEADY_PERIOD;
+
+	span = SPANNED_CALLS * pace->planned / pace->calls;
+	span = min_t(u64, span, LONGEST_PERIOD);
+	return max_t(u64, span, STEADY_PERIOD);
+}
+
 u64 pace__next_period(const struct pace *pace)
 {
 	u64 period = max_t(u64, pace->age / RAMP_VISITS, FIRST_PERIOD);
 
 	/* A fixed period could fall into step with the program. */
-	period = min_t(u64, period, STEADY_PERIOD) * (0.75 + drand48() / 2);
+	period = min(period, steady_period(pace)) * (0.75 + drand48() / 2);
 	return max(period, pace->stack_period) * pace->stretch;
 }
 
@@ -126,6 +146,7 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 	remember(&pace->planned, report->invitation.period);
 	remember(&pace->work, report->done.work);
 	remember(&pace->samples, report->done.samples);
+	remember(&pace->calls, report->calls);
 	if (report->timer_laps) {
 		remember(&pace->laps, report->timer_laps);
 		remember(&pace->timers, 1);

@@ -22,6 +22,7 @@
  * @planned: the CPU time that they stood for, before stretching
  * @work: the work of their bursts
  * @samples: and the stacks that it gave
+ * @calls: the system calls across which they were carried
  * @laps: the laps of their timers
  * @timers: and the number of those timers
  * @window_start: when the tracer's own load was last worked out
@@ -38,6 +39,7 @@ struct pace {
 	double		planned;
 	double		work;
 	double		samples;
+	double		calls;
 	double		laps;
 	double		timers;
 	u64		window_start;
