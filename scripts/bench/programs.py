@@ -15,9 +15,14 @@ TOP = Path(__file__).resolve().parents[2]
 WORKLOADS = TOP / "scripts/bench/workloads"
 PERF = str(TOP / "build/perf")
 STOCK = str(TOP / "build/perf-stock")
-RECORD_ALOUD = [PERF, "record", "-B", "-N", "--branch-source=sw"]
+RELEASE = str(TOP / "build/perf-release")
+SOFTWARE = ["record", "-B", "-N", "--branch-source=sw"]
+RECORD_ALOUD = [PERF, *SOFTWARE]
 RECORD = RECORD_ALOUD + ["-q"]
 RECORD_PLAIN = [STOCK, "record", "-q", "-B", "-N", "-e", "cpu-clock:u"]
+
+# Nothing that we start outlives us, even if we are killed.
+TIED = ["setpriv", "--pdeathsig=TERM"]
 
 os.environ["PYTHONHASHSEED"] = "0"
 
@@ -68,6 +73,20 @@ def summary(said: str) -> tuple[int, int]:
     if not found:
         sys.exit(f"error: perf record gave no summary. It said:\n{said}")
     return int(found[1]), int(found[2])
+
+
+@contextmanager
+def busy(program: Program) -> Iterator[int]:
+    """Feed it requests without end. Yields its pid."""
+    with subprocess.Popen([*TIED, "yes", "--", program.request.removesuffix("\n")],
+                          stdout=subprocess.PIPE) as requests:
+        with subprocess.Popen([*TIED, *program.argv], stdin=requests.stdout,
+                              stdout=subprocess.DEVNULL) as process:
+            try:
+                yield process.pid
+            finally:
+                process.kill()
+                requests.kill()
 
 
 def programs(scratch: Path) -> list[Program]:

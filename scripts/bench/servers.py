@@ -22,12 +22,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from programs import TOP, output, scratch_folder
+from programs import TIED, TOP, output, scratch_folder
 
 HOST = "127.0.0.1"
 NOBODY = 65534
-# Nothing that we start outlives us, even if we are killed.
-TIED = ["setpriv", "--pdeathsig=TERM"]
 UNPRIVILEGED = TIED + ([f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
                        if os.geteuid() == 0 else [])
 # How long a server may take to start or stop, under valgrind on a busy machine.

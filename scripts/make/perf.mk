@@ -2,7 +2,7 @@
 #
 # perf for this machine, patched and stock.
 
-.PHONY: all stock demo test-demo test-perf test-perf-long test-upstream
+.PHONY: all stock first-release demo test-demo test-perf test-perf-long test-upstream
 
 # More variables for perf's own makefile, the same for both builds.
 PERF_FLAGS ?=
@@ -15,6 +15,9 @@ all: tree packages-perf ## Build build/perf (the default)
 stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
 	scripts/build-perf.sh perf-stock linux-stock $(PERF_FLAGS)
 	scripts/check-features.sh perf-stock dwarf libelf libunwind libtraceevent libslang
+
+first-release: ## Build the first release's perf as build/perf-release
+	scripts/build-release.sh
 
 demo: all packages-demo ## Record, report and annotate a real program
 	scripts/demo.sh

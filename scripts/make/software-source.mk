@@ -34,6 +34,7 @@ test-cpython: all packages-cpython
 BENCHES += overhead overlap memory pause latency loops
 bench-overlap bench-pause: servers
 bench-latency: packages-redis
+bench-pause: first-release
 bench-pause bench-latency bench-loops: stock
 bench-overhead bench-overlap bench-pause bench-latency bench-loops: bench-%: \
 		all packages-bench-software-source
