@@ -102,13 +102,19 @@ static inline const char *runahead__end_name(enum runahead_end end)
  * @from: its address
  * @to: its target
  * @instructions: how many have been executed, up to and including this one
- * @desc: what the classifier says of it
+ * @kind: with the next three, what the classifier says of it: see &struct branch_desc
+ * @len: see @kind
+ * @conditional: see @kind
+ * @indirect: see @kind
  */
 struct runahead_branch {
-	u64			from;
-	u64			to;
-	u64			instructions;
-	struct branch_desc	desc;
+	u64	from;
+	u64	to;
+	u32	instructions;
+	u8	kind;
+	u8	len;
+	bool	conditional;
+	bool	indirect;
 };
 
 /* One engine serves any number of threads and processes, one at a time. */
@@ -121,14 +127,29 @@ struct runahead;
 struct runahead *runahead__new(void);
 void runahead__delete(struct runahead *ra);
 
-/* Begin with a new copy of a stopped thread. Both arguments must outlast its use. */
-void runahead__start(struct runahead *ra, const struct ra_target *target,
-		     const struct arch_state *state);
-/* Run to the next taken branch, unless that would pass @limit instructions in all. */
-enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead_branch *branch);
+/*
+ * Begin with a new copy of a stopped thread: first of its memory, and then of its
+ * registers. Both arguments must outlast its use.
+ */
+void runahead__select(struct runahead *ra, const struct ra_target *target);
+void runahead__start(struct runahead *ra, const struct arch_state *state);
+/*
+ * Run until the copy has taken *@nr branches, and put them in @branches. If it ends
+ * first, *@nr is lowered. It ends once it has executed @limit instructions in all,
+ * but a loop within one page may go on until *@nr.
+ */
+enum runahead_end runahead__run(struct runahead *ra, u64 limit, struct runahead_branch *branches,
+				unsigned int *nr);
+/*
+ * Was the code that the copy has assumed really the thread's? If not, or if the
+ * process is gone, its branches are void. The thread may be running again.
+ */
+bool runahead__confirm(struct runahead *ra);
+/* Between bursts: fault in memory that the next ones will need. */
+void runahead__prefault(struct runahead *ra);
 /* How many instructions the copy has executed. */
 u64 runahead__instructions(const struct runahead *ra);
-/* The general registers of the copy, just after runahead__next() gave a branch. */
+/* The general registers of the copy, after runahead__run() gave all its branches. */
 void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs);
 /* After RUNAHEAD_END_SYSCALL: the call that the thread will make. */
 void runahead__syscall(const struct runahead *ra, struct syscall *call);

@@ -13,6 +13,7 @@
 #ifndef __PERF_SWBRANCH_CHANNEL_H
 #define __PERF_SWBRANCH_CHANNEL_H
 
+#include <stdatomic.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
@@ -30,6 +31,7 @@
  * @depth: entries in a full stack
  * @wide: the threads are not the user's own choice: -a, -C, -G or -u
  * @per_cpu: the clock belongs to the CPUs, and not to the threads
+ * @nr_late: the bursts whose samples have their time, but are not in the ring buffer yet
  */
 struct swbranch_config {
 	struct perf_event_attr	attr;
@@ -38,6 +40,7 @@ struct swbranch_config {
 	unsigned int		depth;
 	bool			wide;
 	bool			per_cpu;
+	atomic_int		nr_late;
 };
 
 /* The time that the kernel would give a sample now. */
@@ -57,6 +60,8 @@ struct channel {
 	struct swbranch_config		*config;
 	struct perf_event_mmap_page	*ring;
 };
+
+#define MAX_BURST_ENTRIES	32768
 
 /**
  * struct burst_plan - a burst ends with the stack that reaches either limit
@@ -102,6 +107,7 @@ enum visit_end {
 	VISIT_QUIT,
 	VISIT_BUSY,
 	VISIT_ENGINE_FAILED,
+	VISIT_VOID,
 	/* From here on, why a thread was left alone. */
 	VISIT_INIT,
 	VISIT_REAL_TIME,
@@ -132,7 +138,7 @@ enum visit_end {
  * @stops: how often the thread stopped
  * @timer_laps: the timer's periods until one ended in user mode, or 0
  * @cpu_ns: the CPU time of the tracer and the engine
- * @held_ns: the part of it that went on the burst
+ * @held_ns: the part of it for which the thread waited, and its wait for an engine
  */
 struct visit_report {
 	struct invitation	invitation;

@@ -172,10 +172,10 @@ int output__add_stacks(struct output *output)
 	return err;
 }
 
-int output__end_look(struct output *output, bool force)
+int output__end_look(struct output *output, bool force, bool is_late)
 {
-	force |= output->must_flush || output->used > BUFFER_SIZE / 2 ||
-		 clock__now() - output->last_flush > MAX_AGE;
+	force |= output->used > BUFFER_SIZE / 2 || clock__now() - output->last_flush > MAX_AGE;
+	force = (force && !is_late) || output->must_flush;
 	output->must_flush = false;
 	return force ? flush(output) : 0;
 }

@@ -51,8 +51,11 @@ int output__add(struct output *output, const union perf_event *event);
 int output__add_tick(struct output *output, const union perf_event *event, struct tick *tick);
 /* Add what is in the tracer's ring buffer. */
 int output__add_stacks(struct output *output);
-/* All the ring buffers have been read. Write the records if it is time, or if @force. */
-int output__end_look(struct output *output, bool force);
+/*
+ * All the ring buffers have been read. Write the records if it is time, or if @force.
+ * Writing ends a round, so it is put off if an earlier sample @is_late.
+ */
+int output__end_look(struct output *output, bool force, bool is_late);
 
 /* What follows goes to another file. */
 void output__end_file(struct output *output);

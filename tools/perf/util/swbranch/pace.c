@@ -18,12 +18,10 @@
 #define LONGEST_PERIOD	(40 * NSEC_PER_MSEC)
 
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
-#define START_ALLOWANCE	(20 * NSEC_PER_MSEC)
+#define START_ALLOWANCE	(6 * NSEC_PER_MSEC)
 
 /* At the default rate, a burst runs one instruction for this much CPU time. */
 #define NS_PER_WORK	300
-
-#define MAX_BURST_ENTRIES	32768
 
 /* A burst of fewer stacks than this cannot be sized by its work. */
 #define FEW_SAMPLES	4
@@ -32,7 +30,7 @@
 #define STOP_NS		(15 * NSEC_PER_USEC)
 
 /* The share of a thread's time for which visits may hold it, by default and under -F or -c. */
-#define DEFAULT_SHARE	0.02
+#define DEFAULT_SHARE	0.016
 #define MAX_SHARE	0.25
 
 /* A server spends most of its time in the kernel. Its budget grows by at most this factor. */
@@ -137,12 +135,13 @@ static double budget_share(const struct pace *pace)
 void pace__account(struct pace *pace, const struct visit_report *report, u64 now)
 {
 	u64 cost = min_t(u64, report->held_ns + report->stops * STOP_NS, MAX_COST);
+	u64 most = report->invitation.period * budget_share(pace) * MAX_STRETCH;
 	u64 allowed = min(cost, pace->allowance);
 	double stretch;
 
 	pace->age += report->invitation.period * pace->stretch;
 	pace->allowance -= allowed;
-	remember(&pace->cost, cost - allowed);
+	remember(&pace->cost, min(cost - allowed, most));
 	remember(&pace->planned, report->invitation.period);
 	remember(&pace->work, report->done.work);
 	remember(&pace->samples, report->done.samples);
@@ -154,7 +153,6 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 	account_load(pace, min_t(u64, report->cpu_ns, MAX_COST), now);
 
 	stretch = pace->planned ? pace->cost / (pace->planned * budget_share(pace)) : 1;
-	stretch = min(stretch, MAX_STRETCH);
 	stretch = max(stretch, pace->load_stretch);
 	pace->stretch = max(stretch, 1.0);
 }

@@ -421,6 +421,8 @@ static void read_reports(struct swbranch *sw, int flags)
  */
 int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push, bool all)
 {
+	bool is_late;
+
 	if (!sw || !sw->is_started)
 		return 0;
 
@@ -431,8 +433,9 @@ int swbranch__push(struct swbranch *sw, void *to, swbranch_push_fn *push, bool a
 
 	sw->output.to = to;
 	sw->output.push = push;
+	is_late = !all && !sw->tracer_is_gone && sw->channel.config->nr_late;
 	return output__add_stacks(&sw->output) ?:
-	       output__end_look(&sw->output, all || sw->request.opts->no_buffering);
+	       output__end_look(&sw->output, all || sw->request.opts->no_buffering, is_late);
 }
 
 /**

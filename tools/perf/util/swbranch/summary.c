@@ -32,6 +32,7 @@ static const struct end_text texts[VISIT_END_MAX] = {
 	[VISIT_QUIT]		= { "end of the recording", NULL },
 	[VISIT_BUSY]		= { "another visit was in the way", NULL },
 	[VISIT_ENGINE_FAILED]	= { "engine that died or hung", NULL },
+	[VISIT_VOID]		= { "code that changed or was unloaded", NULL },
 	[VISIT_INIT]		= { "init", NULL },
 	[VISIT_REAL_TIME]	= { "real-time", NULL },
 	[VISIT_DEBUGGED]	= { "being debugged", "another process traces it" },

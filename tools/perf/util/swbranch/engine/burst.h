@@ -13,6 +13,9 @@ struct burst;
 /* Returns NULL and sets errno on failure. */
 struct burst *burst__new(const struct engine_config *config);
 /* Do @job, and write its answer. */
-void burst__run(struct burst *burst, const struct ra_target *target, struct job *job);
+void burst__run(struct burst *burst, struct job *job);
+/* Complete the drafts of the last job. This needs no stopped thread. */
+void burst__finish(struct burst *burst);
+struct runahead *burst__engine(struct burst *burst);
 
 #endif /* __PERF_SWBRANCH_BURST_H */

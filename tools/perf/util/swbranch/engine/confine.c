@@ -41,6 +41,12 @@ static int drop_privileges(void)
 	return 0;
 }
 
+static int allow_advice(scmp_filter_ctx filter, int advice)
+{
+	return seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("madvise"), 1,
+				SCMP_A2(SCMP_CMP_EQ, advice, 0));
+}
+
 static int add_rules(scmp_filter_ctx filter, int socket)
 {
 	static const char * const allowed[] = {
@@ -59,6 +65,8 @@ static int add_rules(scmp_filter_ctx filter, int socket)
 				       seccomp_syscall_resolve_name(allowed[i]), 0);
 
 	return err ?:
+	       allow_advice(filter, MADV_POPULATE_READ) ?:
+	       allow_advice(filter, MADV_POPULATE_WRITE) ?:
 	       seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("write"), 1,
 				SCMP_A0(SCMP_CMP_EQ, socket, 0)) ?:
 	       seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name("ioctl"), 1,

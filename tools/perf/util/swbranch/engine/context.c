@@ -7,11 +7,11 @@
 void context__follow(struct context *context, struct runahead *engine,
 		     const struct runahead_branch *branch)
 {
-	bool is_call = branch->desc.kind == BRANCH_KIND_CALL;
+	bool is_call = branch->kind == BRANCH_KIND_CALL;
 	struct user_regs_struct regs;
 	u64 sp;
 
-	if (branch->desc.kind == BRANCH_KIND_JUMP && !branch->desc.indirect)
+	if (branch->kind == BRANCH_KIND_JUMP && !branch->indirect)
 		return;
 
 	/* A return, a longjmp() or an exception has left the frames below the caller's. */
@@ -26,7 +26,7 @@ void context__follow(struct context *context, struct runahead *engine,
 		memmove(context->calls, context->calls + 1,
 			--context->nr_calls * sizeof(*context->calls));
 	context->calls[context->nr_calls++] = (struct open_call) {
-		.return_address	= branch->from + branch->desc.len,
+		.return_address	= branch->from + branch->len,
 		.sp		= arch_regs__sp(&regs),
 		.frame		= arch_regs__frame(&regs),
 	};

@@ -2,10 +2,10 @@
 /*
  * What passes between the tracer and an engine process.
  *
- * They share one &struct job. The tracer fills it in, and sends a byte on their
- * socket with the descriptors of a &struct ra_target. The engine reads the
- * thread's memory by itself, writes the answer, and sends a byte back. So there
- * is one round trip for each stop, however many pages the burst touches.
+ * They share one &struct job, and the tracer sends an &enum engine_request on their
+ * socket. The engine reads the thread's memory by itself, writes the answer, and
+ * sends a byte back. So there is one round trip for each stop, however many pages
+ * the burst touches.
  *
  * The engine runs code that the profiled program chose. The tracer must check
  * every size that it reads here.
@@ -73,13 +73,26 @@ static inline void *draft__stack(struct draft *draft, const struct draft_layout 
 }
 
 /**
+ * enum engine_request - a message to the engine
+ * @ENGINE_EXIT: exit
+ * @ENGINE_SELECT: comes with the descriptors of a stopped thread's &struct ra_target.
+ *	It has no answer: the engine gets ready while the tracer fetches the registers.
+ * @ENGINE_RUN: do the job. If it ends at a system call, finish it too.
+ * @ENGINE_FINISH: fill in is_void and the drafts of any other job. The thread may be running again.
+ * @ENGINE_DROP: in place of @ENGINE_RUN, if the thread has gone
+ */
+enum engine_request { ENGINE_EXIT, ENGINE_SELECT, ENGINE_RUN, ENGINE_FINISH, ENGINE_DROP };
+
+/**
  * struct job - one stretch of a burst, from a stop to the next system call at most
  * @target_id: see &struct ra_target
+ * @may_assume: likewise
  * @state: the thread's registers
  * @plan: what is left of the burst's plan
  * @limit: the most instructions to run, however few branches pass the filter
  * @is_first: the burst has no sample yet
  * @end: answer: why it went no further
+ * @is_void: answer: see runahead__confirm()
  * @instructions: answer: how many it ran
  * @call: answer: the system call at which it ended
  * @cpu_ns: answer: the engine's CPU time
@@ -88,12 +101,14 @@ static inline void *draft__stack(struct draft *draft, const struct draft_layout 
  */
 struct job {
 	u64			target_id;
+	bool			may_assume;
 	struct arch_state	state;
 	struct burst_plan	plan;
 	u64			limit;
 	bool			is_first;
 
 	u32			end;
+	u32			is_void;
 	u64			instructions;
 	struct syscall		call;
 	u64			cpu_ns;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "fingerprint.h"
 #include "shadow.h"
 
 static unsigned int index_of(u64 addr)
@@ -37,6 +38,7 @@ void ra_shadow__init(struct ra_shadow *shadow, struct ra_tlb_entry *tlb, void *f
 	ra_mappings__probe();
 	shadow->tlb = tlb;
 	shadow->frames = frames;
+	shadow->kept.frames = frames + (1 + RA_MAX_PAGES) * RA_PAGE_SIZE;
 	for (int i = 0; i < RA_TLB_ENTRIES; i++)
 		clear_entry(shadow, i);
 }
@@ -52,6 +54,7 @@ void ra_shadow__start(struct ra_shadow *shadow, const struct ra_target *target)
 	shadow->split.from = NULL;
 	shadow->has_clock = false;
 	shadow->code_version++;
+	ra_kept__make_room(&shadow->kept);
 	ra_tracee__select(&shadow->tracee, target);
 }
 
@@ -66,6 +69,58 @@ static struct ra_page *find_owner(struct ra_shadow *shadow, struct ra_page *page
 	return page;
 }
 
+static u8 *frame_of(struct ra_shadow *shadow, const struct ra_page *page)
+{
+	return shadow->frames + (1 + (page - shadow->pages)) * RA_PAGE_SIZE;
+}
+
+static bool fill(struct ra_shadow *shadow, struct ra_page *page, const struct ra_mapping *map)
+{
+	u64 key = ra_kept__key(map, page->addr);
+	struct ra_kept_page *kept = key ? ra_kept__find(&shadow->kept, key) : NULL;
+
+	if (kept && !kept->has_changed && shadow->tracee.target->may_assume) {
+		page->assumed = kept;
+		page->data = kept->data;
+		page->fingerprint = kept->fingerprint;
+		return true;
+	}
+
+	if (!ra_tracee__read_page(&shadow->tracee, map, page->addr, page->data))
+		return false;
+	if (key && !kept && !ra_tracee__has_copied(&shadow->tracee, map, page->addr))
+		kept = ra_kept__add(&shadow->kept, key, page->data);
+	if (kept && ra_kept_page__check(kept, page->data))
+		page->fingerprint = kept->fingerprint;
+	return true;
+}
+
+bool ra_shadow__confirm(struct ra_shadow *shadow)
+{
+	struct ra_page *page, *end = shadow->pages + shadow->nr_pages;
+	struct ra_tracee *tracee = &shadow->tracee;
+	bool is_right = true;
+
+	ra_tracee__select(tracee, tracee->target);
+	for (page = shadow->pages; page < end; page++) {
+		u8 data[RA_PAGE_SIZE] __aligned(64);
+		struct ra_mapping map;
+		u64 key;
+
+		if (!page->assumed)
+			continue;
+		if (!ra_tracee__mapping(tracee, page->addr, page->prot & ~PROT_WRITE, &map))
+			return false;
+		/* Another file's page says nothing of the kept one. */
+		key = ra_kept__key(&map, page->addr);
+		if ((key && key != page->assumed->key) ||
+		    !ra_tracee__read_page(tracee, &map, page->addr, data))
+			return false;
+		is_right &= ra_kept_page__check(page->assumed, data);
+	}
+	return is_right;
+}
+
 static struct ra_page *fetch(struct ra_shadow *shadow, u64 addr, int prot)
 {
 	struct ra_page *page = &shadow->pages[shadow->nr_pages];
@@ -77,7 +132,7 @@ static struct ra_page *fetch(struct ra_shadow *shadow, u64 addr, int prot)
 
 	*page = (struct ra_page) {
 		.addr = addr,
-		.data = shadow->frames + (shadow->nr_pages + 1) * RA_PAGE_SIZE,
+		.data = frame_of(shadow, page),
 		.next = shadow->buckets[index_of(addr)],
 		.dev = map.dev,
 		.inode = map.inode,
@@ -91,8 +146,7 @@ static struct ra_page *fetch(struct ra_shadow *shadow, u64 addr, int prot)
 		/* Not a copy, in which the vDSO could find an update that never ends. */
 		page->data = ra_mappings__clock_page(&map, addr);
 		shadow->has_clock = true;
-	} else if (page->owner == page &&
-		   !ra_tracee__read_page(&shadow->tracee, &map, addr, page->data)) {
+	} else if (page->owner == page && !fill(shadow, page, &map)) {
 		return NULL;
 	}
 	if (!page->data)
@@ -130,6 +184,12 @@ static struct ra_page *find_page(struct ra_shadow *shadow, u64 addr, int prot)
 		if (!ra_tracee__mapping(&shadow->tracee, addr, prot, &map))
 			return NULL;
 		page->prot = map.prot;
+		/* A kept page must not be written to. */
+		if (!page->shared && map.prot & PROT_WRITE) {
+			page->data = memmove(frame_of(shadow, page), page->data, RA_PAGE_SIZE);
+			page->fingerprint = 0;
+			intercept(shadow, page);
+		}
 	}
 	return page;
 }
@@ -138,8 +198,10 @@ static struct ra_page *find_data_page(struct ra_shadow *shadow, u64 addr, bool w
 {
 	struct ra_page *page = find_page(shadow, addr, write ? PROT_WRITE : PROT_READ);
 
-	if (page && write && page->owner->is_code)
-		shadow->code_version++;
+	if (page && write) {
+		page->owner->fingerprint = 0;
+		shadow->code_version += page->owner->is_code;
+	}
 	return page;
 }
 
@@ -150,17 +212,33 @@ u8 *ra_shadow__data(struct ra_shadow *shadow, u64 addr, bool write)
 	return page ? page->data + addr % RA_PAGE_SIZE : NULL;
 }
 
-const u8 *ra_shadow__code(struct ra_shadow *shadow, u64 addr)
+static struct ra_page *find_code_page(struct ra_shadow *shadow, u64 addr)
 {
 	struct ra_page *page = find_page(shadow, addr, PROT_EXEC);
 
-	if (!page)
-		return NULL;
-	if (!page->owner->is_code) {
+	if (page && !page->owner->is_code) {
 		page->owner->is_code = true;
 		intercept(shadow, page);
 	}
-	return page->data + addr % RA_PAGE_SIZE;
+	return page;
+}
+
+const u8 *ra_shadow__code(struct ra_shadow *shadow, u64 addr)
+{
+	struct ra_page *page = find_code_page(shadow, addr);
+
+	return page ? page->data + addr % RA_PAGE_SIZE : NULL;
+}
+
+u64 ra_shadow__fingerprint(struct ra_shadow *shadow, u64 addr)
+{
+	struct ra_page *page = find_code_page(shadow, addr);
+
+	if (!page)
+		return 0;
+	if (!page->owner->fingerprint)
+		page->owner->fingerprint = ra_fingerprint(page->data, RA_PAGE_SIZE);
+	return page->owner->fingerprint;
 }
 
 /* Our copies of two neighbouring pages are not neighbours: join the halves in a buffer. */

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The copy of a thread's memory: pages are fetched when a burst first touches
- * them, take its writes, and are dropped when it ends.
+ * them, take its writes, and are dropped when it ends. See kept.h for the rest.
  */
 #ifndef __PERF_RUNAHEAD_SHADOW_H
 #define __PERF_RUNAHEAD_SHADOW_H
 
+#include "kept.h"
 #include "tlb.h"
 #include "tracee.h"
 
@@ -17,6 +18,8 @@
  * @data: our copy
  * @next: another with the same TLB entry
  * @owner: the first page to have @data, as a shared page can be mapped twice
+ * @assumed: the kept page that stands in for it and is still to be confirmed, or NULL
+ * @fingerprint: in @owner: that of @data, or 0 if it is not known
  * @dev: with @inode and @offset, which shared page it is
  * @inode: see @dev
  * @offset: see @dev
@@ -29,6 +32,8 @@ struct ra_page {
 	u8		*data;
 	struct ra_page	*next;
 	struct ra_page	*owner;
+	struct ra_kept_page *assumed;
+	u64		fingerprint;
 	dev_t		dev;
 	u64		inode;
 	u64		offset;
@@ -41,13 +46,14 @@ struct ra_page {
  * struct ra_shadow - the memory of the copy
  * @code_version: changes whenever code may have
  * @tlb: the TLB of translated code, which is filled from here
- * @frames: the only memory that the thread's instructions are pointed at
+ * @frames: the only memory that the thread's instructions are pointed at, @kept's included
  * @split: a write across two pages that is still in the bounce buffer
  * @has_clock: one of @pages holds the time
  * @nr_pages: how many of @pages are in use
  * @buckets: the pages of each TLB entry
  * @pages: in the order of fetching
  * @tracee: where they come from
+ * @kept: or else
  */
 struct ra_shadow {
 	u64			code_version;
@@ -63,14 +69,17 @@ struct ra_shadow {
 	struct ra_page		*buckets[RA_TLB_ENTRIES];
 	struct ra_page		pages[RA_MAX_PAGES];
 	struct ra_tracee	tracee;
+	struct ra_kept		kept;
 };
 
-/* A frame for each page, and a bounce buffer. */
-#define RA_FRAMES_SIZE	((RA_MAX_PAGES + 1) * RA_PAGE_SIZE)
+/* A bounce buffer, a frame for each page, and one for each kept page. */
+#define RA_FRAMES_SIZE	((1 + RA_MAX_PAGES + RA_KEPT_PAGES) * RA_PAGE_SIZE)
 
 /* @shadow is zeroed, and @frames has RA_FRAMES_SIZE bytes. */
 void ra_shadow__init(struct ra_shadow *shadow, struct ra_tlb_entry *tlb, void *frames);
 void ra_shadow__start(struct ra_shadow *shadow, const struct ra_target *target);
+/* Compare the kept pages that were assumed with the thread's. See runahead__confirm(). */
+bool ra_shadow__confirm(struct ra_shadow *shadow);
 
 /* These three return NULL if the thread could not make the access, or we must not. */
 
@@ -79,6 +88,9 @@ void *ra_shadow__operand(struct ra_shadow *shadow, u64 addr, unsigned int size, 
 /* For the bytes from @addr to the end of its page. */
 u8 *ra_shadow__data(struct ra_shadow *shadow, u64 addr, bool write);
 const u8 *ra_shadow__code(struct ra_shadow *shadow, u64 addr);
+
+/* The ra_fingerprint() of the page of code at @addr, or 0 if the thread could not run it. */
+u64 ra_shadow__fingerprint(struct ra_shadow *shadow, u64 addr);
 
 /* These return how many bytes they copied. */
 size_t ra_shadow__read(struct ra_shadow *shadow, u64 addr, void *buf, size_t size);

@@ -16,11 +16,13 @@ enum ra_file { RA_MEM, RA_PAGEMAP, RA_MAPS, RA_STATM, RA_MOUNTINFO, RA_NR_FILES 
 /**
  * struct ra_target - a process to read
  * @id: not 0, and the same as long as it runs one program: names what is remembered of it
+ * @may_assume: kept pages may stand in for its own, until runahead__confirm()
  * @shares_clock: it is in the reader's time namespace
  * @fds: indexed by &enum ra_file, all read-only
  */
 struct ra_target {
 	u64	id;
+	bool	may_assume;
 	bool	shares_clock;
 	int	fds[RA_NR_FILES];
 };

@@ -191,3 +191,10 @@ bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map
 		return read_mem(tracee, addr, data);
 	return group.empty & page_bit(addr) && read_absent(tracee, addr, group.present, data);
 }
+
+bool ra_tracee__has_copied(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
+{
+	struct ra_page_group group = find_group(tracee, map, addr, MEMORY_BURSTS);
+
+	return group.present & ~group.file & page_bit(addr);
+}

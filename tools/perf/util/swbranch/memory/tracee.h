@@ -47,5 +47,7 @@ bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_
 /* Copy the page at @addr, in @map, to @data. */
 bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
 			  void *data);
+/* Was that page the process's own copy of the file's, when last seen? */
+bool ra_tracee__has_copied(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr);
 
 #endif /* __PERF_RUNAHEAD_TRACEE_H */

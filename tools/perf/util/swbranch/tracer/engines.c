@@ -99,9 +99,8 @@ static bool stop(struct engine *engine)
 	u64 deadline = clock__now() + QUEUE_TIMEOUT;
 	char byte;
 
-	/* If we may not signal it, it exits on a message that has no descriptors. */
 	if (!engine->is_dying && is_alive(engine) && kill(engine->pid, SIGKILL))
-		send(engine->sockets[0], "", 1, MSG_DONTWAIT);
+		send(engine->sockets[0], &(char) { ENGINE_EXIT }, 1, MSG_DONTWAIT);
 	engine->is_dying = true;
 	while (engine->pid && !waitpid(engine->pid, NULL, WNOHANG)) {
 		if (clock__now() > deadline)
@@ -232,9 +231,16 @@ struct job *engine__job(struct engine *engine)
 	return engine->job;
 }
 
-bool engine__run(struct engine *engine, const struct ra_target *target)
+static bool stop_unless(struct engine *engine, bool is_well)
 {
-	char byte = 0, control[CMSG_SPACE(sizeof(target->fds))] __aligned(8) = {};
+	if (!is_well)
+		stop(engine);
+	return is_well;
+}
+
+bool engine__select(struct engine *engine, const struct ra_target *target)
+{
+	char byte = ENGINE_SELECT, control[CMSG_SPACE(sizeof(target->fds))] __aligned(8) = {};
 	struct iovec iov = { &byte, 1 };
 	struct msghdr message = {
 		.msg_iov = &iov, .msg_iovlen = 1,
@@ -247,12 +253,22 @@ bool engine__run(struct engine *engine, const struct ra_target *target)
 	files->cmsg_len = CMSG_LEN(sizeof(target->fds));
 	memcpy(CMSG_DATA(files), target->fds, sizeof(target->fds));
 	engine->job->target_id = target->id;
+	engine->job->may_assume = target->may_assume;
+	return stop_unless(engine, sendmsg(engine->sockets[0], &message, MSG_DONTWAIT) == 1);
+}
 
-	if (sendmsg(engine->sockets[0], &message, MSG_DONTWAIT) == 1 &&
-	    await_answer(engine, &byte, 1, JOB_TIMEOUT))
-		return true;
-	stop(engine);
-	return false;
+bool engine__ask(struct engine *engine, enum engine_request request)
+{
+	char byte = request;
+
+	return stop_unless(engine, send(engine->sockets[0], &byte, 1, MSG_DONTWAIT) == 1);
+}
+
+bool engine__await(struct engine *engine)
+{
+	char byte;
+
+	return stop_unless(engine, await_answer(engine, &byte, 1, JOB_TIMEOUT));
 }
 
 void engine__put(struct engine *engine)

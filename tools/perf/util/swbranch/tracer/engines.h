@@ -40,8 +40,10 @@ struct draft_layout draft_layout__of(const struct swbranch_config *config);
  */
 struct engine *engine__take(struct engine_key key, pid_t tid, const struct swbranch_config *config);
 struct job *engine__job(struct engine *engine);
-/* Have it do its job on @target. An engine that fails is killed. */
-bool engine__run(struct engine *engine, const struct ra_target *target);
+/* These send a request, and await its answer. An engine that fails is killed. */
+bool engine__select(struct engine *engine, const struct ra_target *target);
+bool engine__ask(struct engine *engine, enum engine_request request);
+bool engine__await(struct engine *engine);
 void engine__put(struct engine *engine);
 
 #endif /* __PERF_SWBRANCH_ENGINES_H */

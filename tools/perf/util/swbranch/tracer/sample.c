@@ -161,7 +161,6 @@ static bool write_to_ring(struct perf_event_mmap_page *ring, const void *record,
 	return true;
 }
 
-/* The time is taken under the lock, so the ring buffer is in order of time. */
 static void publish(struct sampler *sampler, struct draft *draft, u32 nr)
 {
 	const struct channel *channel = sampler->channel;
@@ -169,7 +168,8 @@ static void publish(struct sampler *sampler, struct draft *draft, u32 nr)
 	size_t size;
 
 	pthread_mutex_lock(&ring_lock);
-	size = synthesize(sampler, draft, nr, swbranch_config__now(channel->config));
+	size = synthesize(sampler, draft, nr,
+			  sampler->time ? sampler->time++ : swbranch_config__now(channel->config));
 	if (write_to_ring(channel->ring, scratch->record, size))
 		report->entries += nr;
 	else
@@ -205,4 +205,16 @@ void sampler__cut(struct sampler *sampler)
 	if (draft->nr_entries && (draft->has_context || !wants_context))
 		publish(sampler, draft, draft->nr_entries);
 	draft->nr_entries = 0;
+}
+
+void sampler__stop_clock(struct sampler *sampler)
+{
+	sampler->channel->config->nr_late++;
+	sampler->time = swbranch_config__now(sampler->channel->config);
+}
+
+void sampler__start_clock(struct sampler *sampler)
+{
+	sampler->time = 0;
+	sampler->channel->config->nr_late--;
 }

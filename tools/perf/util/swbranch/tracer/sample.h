@@ -17,6 +17,7 @@
  * @report: names the thread, and counts the samples and their entries
  * @layout: of the drafts
  * @cpu: where the thread last ran
+ * @time: of the next sample, or 0 for the present
  * @unfinished: the draft that the burst's next job is to go on with
  */
 struct sampler {
@@ -24,6 +25,7 @@ struct sampler {
 	struct visit_report	*report;
 	struct draft_layout	layout;
 	u32			cpu;
+	u64			time;
 	struct draft		*unfinished;
 };
 
@@ -41,5 +43,13 @@ void sampler__prepare(struct sampler *sampler, struct job *job);
 void sampler__collect(struct sampler *sampler, struct job *job);
 /* No more branches follow on from the unfinished draft: publish it as a short stack. */
 void sampler__cut(struct sampler *sampler);
+
+/*
+ * Samples that are published between these two calls get the time of the first.
+ * By a later time the thread may have exited, or have other mappings. Meanwhile
+ * perf is told that samples are late.
+ */
+void sampler__stop_clock(struct sampler *sampler);
+void sampler__start_clock(struct sampler *sampler);
 
 #endif /* __PERF_SWBRANCH_SAMPLE_H */

@@ -40,7 +40,8 @@
  * @channel: to perf
  * @quit: the tracer is about to exit
  * @start: when the thread was seized
- * @burst_start: our own CPU time when the burst began
+ * @burst_start: our own CPU time when the burst began, or 0 if it holds no thread
+ * @timer_rounds: how often the timer has stopped it
  * @signals: how many we have passed on to it
  * @instructions: how many the burst has run
  * @report: for perf
@@ -53,6 +54,7 @@ struct visit {
 	const bool		*quit;
 	u64			start;
 	u64			burst_start;
+	unsigned int		timer_rounds;
 	unsigned int		signals;
 	u64			instructions;
 	struct visit_report	report;
@@ -171,6 +173,56 @@ static enum visit_end carry(struct visit *visit, const struct syscall *expected)
 	return VISIT_SIGNAL;
 }
 
+static void release(struct visit *visit)
+{
+	struct visit_report *report = &visit->report;
+
+	party__release(&visit->party);
+	if (visit->burst_start)
+		report->held_ns += report->cpu_ns + clock__ns(CLOCK_THREAD_CPUTIME_ID) -
+				   visit->burst_start;
+	visit->burst_start = 0;
+}
+
+static bool await_engine(struct visit *visit, struct engine *engine)
+{
+	if (!engine__await(engine))
+		return false;
+	visit->report.cpu_ns += min_t(u64, READ_ONCE(engine__job(engine)->cpu_ns), NSEC_PER_SEC);
+	return true;
+}
+
+static void finish_timer(struct visit *visit)
+{
+	struct timer *timer = &visit->party.timer;
+
+	if (timer->sig)
+		visit->report.timer_laps = timer__laps(timer) / visit->timer_rounds;
+	timer__finish(timer);
+}
+
+static bool collect(struct visit *visit, struct job *job)
+{
+	if (READ_ONCE(job->is_void))
+		return false;
+	sampler__collect(&visit->sampler, job);
+	return true;
+}
+
+/* The burst's last job has ended with @end. What remains needs no stopped thread. */
+static enum visit_end finish_burst(struct visit *visit, struct engine *engine, enum visit_end end)
+{
+	sampler__stop_clock(&visit->sampler);
+	release(visit);
+	if (!engine__ask(engine, ENGINE_FINISH) || !await_engine(visit, engine))
+		end = VISIT_ENGINE_FAILED;
+	else if (!collect(visit, engine__job(engine)))
+		end = VISIT_VOID;
+	sampler__cut(&visit->sampler);
+	sampler__start_clock(&visit->sampler);
+	return end;
+}
+
 static enum visit_end give_job(struct visit *visit, struct engine *engine, struct syscall *call)
 {
 	struct visit_report *report = &visit->report;
@@ -179,33 +231,46 @@ static enum visit_end give_job(struct visit *visit, struct engine *engine, struc
 	u64 instructions, limit = MAX_INSTRUCTIONS - visit->instructions;
 	u32 end;
 
-	if (!arch_state__fetch(&job->state, report->invitation.tid))
+	if (!engine__select(engine, &visit->admission.target))
+		return VISIT_ENGINE_FAILED;
+	if (!arch_state__fetch(&job->state, report->invitation.tid)) {
+		if (engine__ask(engine, ENGINE_DROP))
+			engine__await(engine);
 		return VISIT_EXITED;
+	}
 	job->plan.samples = plan->samples - min(plan->samples, report->done.samples);
 	job->plan.work = plan->work - min(plan->work, report->done.work);
 	job->limit = limit;
 	sampler__prepare(&visit->sampler, job);
 
-	if (!engine__run(engine, &visit->admission.target))
+	if (!engine__ask(engine, ENGINE_RUN))
+		return VISIT_ENGINE_FAILED;
+	/* Only now, while the engine works, as it takes several system calls. */
+	finish_timer(visit);
+	if (!await_engine(visit, engine))
 		return VISIT_ENGINE_FAILED;
 
-	sampler__collect(&visit->sampler, job);
 	instructions = min_t(u64, READ_ONCE(job->instructions), limit);
 	visit->instructions += instructions;
 	report->done.work += instructions;
-	report->cpu_ns += min_t(u64, READ_ONCE(job->cpu_ns), NSEC_PER_SEC);
 	*call = job->call;
 	end = READ_ONCE(job->end);
-	return end < RUNAHEAD_END_MAX ? end : VISIT_ENGINE_FAILED;
+	if (end >= RUNAHEAD_END_MAX)
+		return VISIT_ENGINE_FAILED;
+	if (end != RUNAHEAD_END_SYSCALL)
+		return finish_burst(visit, engine, end);
+	return collect(visit, job) ? end : VISIT_VOID;
 }
 
 /* Run the stopped thread ahead, as far as its next system call, which is put in @call. */
 static enum visit_end run_ahead(struct visit *visit, struct syscall *call)
 {
+	u64 start = clock__now();
 	struct engine *engine = engine__take(visit->admission.key, visit->report.invitation.tid,
 					     visit->channel->config);
 	enum visit_end end;
 
+	visit->report.held_ns += clock__now() - start;
 	if (!engine)
 		return errno == ETIMEDOUT ? VISIT_BUSY : VISIT_ENGINE_FAILED;
 	end = give_job(visit, engine, call);
@@ -229,6 +294,8 @@ static enum visit_end run_burst(struct visit *visit)
 
 	report->has_burst = true;
 	visit->burst_start = clock__ns(CLOCK_THREAD_CPUTIME_ID);
+	/* A young process may be gone before its code could be confirmed. */
+	visit->admission.target.may_assume = report->invitation.kind == INVITE_RUNNING;
 	for (;;) {
 		struct syscall call;
 
@@ -288,12 +355,10 @@ static enum visit_end stop_by_timer(struct visit *visit)
 		return report->error == ESRCH ? VISIT_EXITED : VISIT_NO_TIMER;
 
 	/* Far too many timers end just after a slow instruction, so those get another try. */
-	for (int i = 0; (end = await_stop(visit, false)) == VISIT_COMPLETE; i++) {
-		if (i == MAX_TIMER_REPEATS || !arch__follows_slow_instruction(tid)) {
-			report->timer_laps = timer__laps(&party->timer) / (i + 1);
-			timer__finish(&party->timer);
+	while ((end = await_stop(visit, false)) == VISIT_COMPLETE) {
+		if (++visit->timer_rounds > MAX_TIMER_REPEATS ||
+		    !arch__follows_slow_instruction(tid))
 			break;
-		}
 		timer__repeat(&party->timer);
 		party__resume(party, false);
 	}
@@ -370,10 +435,7 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 
 	alarm__set(ALARM_PERIOD);
 	end = run_visit(&visit);
-	party__release(&visit.party);
-	if (visit.report.has_burst)
-		visit.report.held_ns = visit.report.cpu_ns + clock__ns(CLOCK_THREAD_CPUTIME_ID) -
-				       visit.burst_start;
+	release(&visit);
 
 	ra_target__close(&visit.admission.target);
 	delay__note_stops(invitation->tid, visit.party.stops);

@@ -13,7 +13,7 @@
 #include "scenario.h"
 #include "tests/tests.h"
 
-/* Versions differ only in where they jump, far enough in to share a hash bucket. */
+/* Versions differ only in where they jump. */
 #define DISTANCE	33
 
 SNIPPET(jumper, ".fill 32, 1, 0x90; jmp 1f; 1: ret; ret; ret; ret");
@@ -42,33 +42,60 @@ static void call_twice(const u8 *code)
 	EXPECT_RETURN(code, NULL);
 }
 
+/* A page is kept only until it first changes, so each way of changing it needs a new file. */
+static int load_anew(u8 *code)
+{
+	int fd = jumper_file(0);
+
+	call_twice(load(code, fd));
+	return fd;
+}
+
+static void patch(u8 *code, u8 distance)
+{
+	REQUIRE(!mprotect(code, PAGE, PROT_RW));
+	code[DISTANCE] = distance;
+	REQUIRE(!mprotect(code, PAGE, PROT_RX));
+}
+
+SNIPPET(jump_by_constant, "movzbl 33(%rdi), %eax; lea 1f(%rip), %rcx; add %rcx, %rax; jmp *%rax;"
+			  "1: ret; ret");
+
 static void rewritten_between_bursts(void)
 {
-	u8 *code = scenario__map(NULL, PAGE, PROT_RWX, MAP_PRIVATE, -1);
-	int fd = jumper_file(0), mem = open("/proc/self/mem", O_WRONLY);
+	u8 *code = scenario__map(NULL, PAGE, PROT_RWX, MAP_PRIVATE, -1), *alias;
+	int fd, mem = open("/proc/self/mem", O_WRONLY);
 
 	memcpy(code, jumper, jumper_size);
 	call_twice(code);
 	code[DISTANCE] = 1;
 	call_twice(code);
 
-	/* The file changes under its mapping. */
-	load(code, fd);
+	/* The file changes under its mapping, with a call and without. */
+	REQUIRE(pwrite(load_anew(code), "\2", 1, DISTANCE) == 1);
 	call_twice(code);
-	REQUIRE(pwrite(fd, "\2", 1, DISTANCE) == 1);
-	call_twice(code);
-
-	/* Hot patching, after which the mapping looks as it did. */
-	REQUIRE(!mprotect(code, PAGE, PROT_RW));
-	code[DISTANCE] = 3;
-	REQUIRE(!mprotect(code, PAGE, PROT_RX));
+	alias = scenario__map(NULL, PAGE, PROT_RW, MAP_SHARED, load_anew(code));
+	alias[DISTANCE] = 1;
 	call_twice(code);
 
-	/* The patch is dropped, and a debugger makes another, if the kernel lets it. */
-	REQUIRE(!madvise(code, PAGE, MADV_DONTNEED) && READ_ONCE(code[DISTANCE]) == 2);
+	/* Hot patching, after which the mapping looks as it did. Then the patch is dropped. */
+	load_anew(code);
+	patch(code, 3);
 	call_twice(code);
+	REQUIRE(!madvise(code, PAGE, MADV_DONTNEED) && !READ_ONCE(code[DISTANCE]));
+	call_twice(code);
+
+	/* A debugger makes a patch, if the kernel lets it. */
+	load_anew(code);
 	if (pwrite(mem, "\1", 1, (size_t)code + DISTANCE) == 1)
 		call_twice(code);
+
+	/* Constants are kept too. */
+	fd = jumper_file(0);
+	scenario__map(code, PAGE, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd);
+	EXPECT_RETURN(jump_by_constant, code);
+	REQUIRE(pwrite(fd, "\1", 1, DISTANCE) == 1);
+	EXPECT_RETURN(jump_by_constant, code);
 }
 
 static int test__rewritten(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -211,7 +238,7 @@ static void endless_variety(void)
 {
 	u8 *code = scenario__map(NULL, 8 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
 
-	for (u32 value = 0; value < RA_CACHE_BLOCKS_SIZE / sizeof(struct ra_block);) {
+	for (u32 value = 0; value < RA_CACHE_CODE_SIZE / 24;) {
 		u8 *at = code;
 
 		for (; at < code + 7 * PAGE; value++) {
@@ -223,6 +250,14 @@ static void endless_variety(void)
 		*at = 0xf4;
 		EXPECT_END(code, NULL, INSTRUCTION);
 		call_twice(jumper);
+	}
+
+	/* And more pages than it holds. */
+	memcpy(code, jumper, jumper_size);
+	for (u32 version = 0; version <= RA_CACHE_PAGES; version++) {
+		memcpy(code + PAGE / 2, &version, sizeof(version));
+		code[DISTANCE] = version % 4;
+		EXPECT_RETURN(code, NULL);
 	}
 }
 

@@ -83,6 +83,7 @@ static int compare(struct stepper *s)
 		if ((s64)s->regs.orig_rax >= 0 || s->regs.rip == last_ip)
 			continue;
 
+		s->batch = lrand48() % 2 ? 1 : 1 + lrand48() % STEPPER_MAX_BATCH;
 		if (bursts++ % (EXTRA_STOPS + 1)) {
 			stepper__predict(s, DEPTH);
 		} else {
@@ -97,6 +98,7 @@ static int compare(struct stepper *s)
 		if (ends[i])
 			pr_debug("%8u %s\n", ends[i], i ? runahead__end_name(i) : "full");
 	}
+	TEST_ASSERT_EQUAL("code that never changes was taken to have", s->voids, 0);
 	TEST_ASSERT_VAL("too few full bursts", ends[RUNAHEAD_RUNNING] >= 0.99 * bursts);
 	return TEST_OK;
 }

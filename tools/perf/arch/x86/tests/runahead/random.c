@@ -325,14 +325,16 @@ static int run_trials(struct stepper *s)
 	TEST_ASSERT_VAL("no vector registers",
 			!ptrace(PTRACE_GETREGSET, s->pid, NT_X86_XSTATE, &xstate_iov));
 
-	for (size_t i = 0; i < nr + RANDOM_CASES && failed < 20; i++) {
+	for (size_t i = 0; i < 2 * nr + RANDOM_CASES && failed < 20; i++) {
+		static const struct encoding cmp_eax_ecx = { { 0x39, 0xc8 } };
 		struct encoding encoding;
 		struct trial t;
 
 		begin_trial(&t);
-		if (i < nr)
-			add_insn(&t, &forms[i]);
-		for (int n = 0; i >= nr && n < MAX_INSNS; n++) {
+		/* Before a cmp, the engine keeps the flags only if it knows that they are read. */
+		if (i < 2 * nr && add_insn(&t, &forms[i / 2]) && i % 2 && t.end > t.start)
+			add_insn(&t, &cmp_eax_ecx);
+		for (int n = 0; i >= 2 * nr && n < MAX_INSNS; n++) {
 			encodings__random(&encoding);
 			if (!add_insn(&t, &encoding))
 				break;

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../util/swbranch/memo.h"
 #include "../../util/swbranch/xstate.h"
 #include "debug.h"
 #include "encodings.h"
@@ -21,7 +22,7 @@
 #include "util/swbranch/engine/job.h"
 
 #define RANDOM_BLOCKS	40000
-#define STUBS_SIZE	4096
+#define STUBS_SIZE	8192
 
 /* Harmful or unpredictable, in ways that operands need not show. By the start of the name. */
 static const char * const forbidden[] = {
@@ -59,10 +60,10 @@ static int register_number(ZydisRegister reg)
 	return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(reg) : -1;
 }
 
-/* The registers of the copy, and nothing that the engine itself relies on. */
+/* The registers of the copy with its page and its count, and none of our own pointers. */
 static bool is_in_registers(s64 offset, size_t size)
 {
-	return (offset >= 0 && offset + size <= offsetof(struct ra_cpu, other_flags)) ||
+	return (offset >= 0 && offset + size <= offsetof(struct ra_cpu, ah_of)) ||
 	       (offset >= (s64)offsetof(struct ra_cpu, mask) &&
 		offset + size <= offsetof(struct ra_cpu, fx));
 }
@@ -83,7 +84,7 @@ static bool memory_is_safe(const struct ra_insn *insn, const ZydisDecodedOperand
 	    insn->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
 		return false;
 	if (base == RA_RSP)
-		return is_in_registers(mem->disp.value - sizeof(u64), size);
+		return is_in_registers(mem->disp.value, size);
 	return !mem->disp.value && size <= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ?
 					    rights[base].write : rights[base].read);
 }
@@ -131,59 +132,76 @@ static bool insn_is_safe(const struct ra_insn *insn, struct rights *rights)
 	return true;
 }
 
-/* A call must be to a stub, which leaves a checked pointer in rsi. */
-static bool call_is_safe(size_t target, struct rights *rights)
+/* A call that returns must be to a stub. Those for an access leave a checked pointer in rsi. */
+static bool call_is_safe(size_t stub, struct rights *rights)
 {
 	static const u8 sizes[] = { 8, 1, 2, 4, 8, 10, 16, 28, 32, 64 };
-	size_t stub = target / RA_STUB_SIZE;
-	bool write = stub < RA_STUB_ACCESS ? stub == RA_STUB_PUSH : stub % 2;
+	size_t access = stub % RA_STUB_KEEPING_FLAGS;
+	bool write = access < RA_STUB_ACCESS ? access == RA_STUB_PUSH : access % 2;
 
-	if (target % RA_STUB_SIZE || stub / 2 >= ARRAY_SIZE(sizes))
-		return false;
 	memset(rights, 0, 16 * sizeof(*rights));
-	rights[RA_RSI] = (struct rights) { sizes[stub / 2], write ? sizes[stub / 2] : 0 };
+	if (stub >= 2 * RA_STUB_KEEPING_FLAGS)
+		return stub == RA_STUB_LEND_X87 || stub == RA_STUB_NEAR;
+	rights[RA_RSI] = (struct rights) { sizes[access / 2], write ? sizes[access / 2] : 0 };
 	return true;
 }
 
+/* The size of what must follow a call that does not simply return, or 0. */
+static size_t size_of_ending(size_t stub, size_t at)
+{
+	const struct ra_exit *exit = (void *)(code + at);
+
+	if (stub == RA_STUB_EXIT)
+		return sizeof(*exit) + (exit->kind == RA_EXIT_INTERPRET) * sizeof(struct ra_op);
+	/* jmp *%r11 */
+	if (stub == RA_STUB_FAR || stub == RA_STUB_FIND)
+		return memcmp(code + at, "\x41\xff\xe3", 3) ? 0 : 3;
+	return 0;
+}
+
+/* Follow every path from @at. Each must reach an ending before @end, and jump only forward. */
 static bool code_is_safe(size_t at, size_t end)
 {
 	struct rights rights[16] = {};
-	size_t skip_to = 0;
 
-	while (at < end - 1) {
+	for (;;) {
+		ZydisInstructionCategory category;
 		struct ra_insn insn;
+		size_t target;
 
-		if (!ZYAN_SUCCESS(ra_insn__decode(&insn, code + at, end - 1 - at)))
+		if (at >= end || !ZYAN_SUCCESS(ra_insn__decode(&insn, code + at, end - at)))
 			return false;
 		at += insn.info.length;
-		if (skip_to && skip_to != at)
-			return false;
-		skip_to = 0;
+		category = insn.info.meta.category;
+		target = at + insn.info.raw.imm[0].value.s;
 
 		if (insn.bytes[0] == 0xe8) {
-			if (!call_is_safe(at + insn.operands[0].imm.value.s, rights))
+			size_t stub = target / RA_STUB_SIZE, ending = size_of_ending(stub, at);
+
+			if (target % RA_STUB_SIZE || ending)
+				return !(target % RA_STUB_SIZE) && at + ending <= end;
+			if (!call_is_safe(stub, rights))
 				return false;
-		} else if (insn.info.meta.category == ZYDIS_CATEGORY_COND_BR) {
-			/* The only jump is over the next instruction. */
-			skip_to = at + insn.operands[0].imm.value.s;
+		} else if (category == ZYDIS_CATEGORY_COND_BR || insn.bytes[0] == 0xeb) {
+			if (target < at || !code_is_safe(target, end))
+				return false;
+			if (insn.bytes[0] == 0xeb)
+				return true;
 			memset(rights, 0, sizeof(rights));
 		} else if (!insn_is_safe(&insn, rights)) {
 			return false;
 		}
 	}
-	return !skip_to && code[at] == 0xc3;
 }
 
-static bool translates_safely(const u8 *bytes, size_t size)
+static bool translates_safely(const u8 *bytes, size_t size, size_t nr_insns)
 {
-	static union {
-		struct ra_block	block;
-		u8		room[sizeof(struct ra_block) + RA_MAX_BLOCK_SIZE];
-	} u;
-	size_t length = ra_block__translate(&u.block, bytes, size, code + STUBS_SIZE, code);
+	static struct ra_memo memo;
+	/* At times with the page's end just after the bytes, or within them. */
+	u32 offset = RA_PAGE_SIZE - 1 - random_below(random_below(4) ? RA_PAGE_SIZE : size);
+	size_t length = ra_block__translate(&memo, bytes, size, offset, code + STUBS_SIZE, code);
 
-	if (length && length <= (size_t)u.block.nr_insns * RA_MAX_INSN_CODE &&
-	    code_is_safe(STUBS_SIZE, STUBS_SIZE + length))
+	if (length <= nr_insns * RA_MAX_INSN_CODE && code_is_safe(STUBS_SIZE, STUBS_SIZE + length))
 		return true;
 
 	pr_debug("unsafe translation of");
@@ -240,7 +258,7 @@ static int test__every_instruction(struct test_suite *test __maybe_unused,
 		struct ra_op op;
 
 		ra_insn__decode(&insn, forms[i].bytes, sizeof(forms[i].bytes));
-		TEST_ASSERT_VAL("unsafe", translates_safely(insn.bytes, insn.info.length));
+		TEST_ASSERT_VAL("unsafe", translates_safely(insn.bytes, insn.info.length, 1));
 		met[insn.info.mnemonic] = true;
 		refused += ra_insn__treatment(&insn, &op) == RA_REFUSE;
 	}
@@ -254,16 +272,18 @@ static int test__random_blocks(struct test_suite *test __maybe_unused, int subte
 	ra_xstate__probe();
 	for (int i = 0; i < RANDOM_BLOCKS; i++) {
 		u8 bytes[4 * RA_MAX_INSN_SIZE];
-		size_t size = 0;
+		size_t size = 0, nr = 0;
 
 		while (size + sizeof(struct encoding) <= sizeof(bytes)) {
 			struct ra_insn insn;
 
 			encodings__random((struct encoding *)(bytes + size));
-			if (ZYAN_SUCCESS(ra_insn__decode(&insn, bytes + size, RA_MAX_INSN_SIZE)))
-				size += insn.info.length;
+			if (!ZYAN_SUCCESS(ra_insn__decode(&insn, bytes + size, RA_MAX_INSN_SIZE)))
+				continue;
+			size += insn.info.length;
+			nr++;
 		}
-		TEST_ASSERT_VAL("unsafe", translates_safely(bytes, size));
+		TEST_ASSERT_VAL("unsafe", translates_safely(bytes, size, nr));
 	}
 	return TEST_OK;
 }

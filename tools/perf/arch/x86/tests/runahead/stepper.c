@@ -16,10 +16,9 @@
 /* TF and RF, which are the debugger's. */
 #define STEPPING_FLAGS		0x10100
 
-static struct {
-	struct runahead_branch	branch;
-	struct user_regs_struct	regs;
-} predictions[STEPPER_MAX_BRANCHES];
+static struct runahead_branch predictions[STEPPER_MAX_BRANCHES];
+/* Those just after each. An rip of 0 means that they are not known. */
+static struct user_regs_struct predicted_regs[STEPPER_MAX_BRANCHES];
 
 static cpu_set_t old_cpus;
 
@@ -45,7 +44,7 @@ bool stepper__init(struct stepper *s, void (*child)(const void *arg), const void
 	CPU_SET(sched_getcpu(), &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 
-	*s = (struct stepper) { .pid = fork() };
+	*s = (struct stepper) { .pid = fork(), .batch = 1 };
 	if (!s->pid) {
 		if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL))
 			child(arg);
@@ -158,23 +157,41 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 	return true;
 }
 
+static bool run_burst(struct stepper *s, unsigned int branches, bool may_assume)
+{
+	s->target.may_assume = may_assume;
+	runahead__select(s->ra, &s->target);
+	runahead__start(s->ra, &s->state);
+	s->end = RUNAHEAD_RUNNING;
+	s->exact = 0;
+
+	for (s->branches = 0; s->branches < branches && s->end == RUNAHEAD_RUNNING;) {
+		unsigned int nr = min(s->batch, branches - s->branches);
+
+		s->end = runahead__run(s->ra, MAX_INSTRUCTIONS, predictions + s->branches, &nr);
+		while (nr--)
+			predicted_regs[s->branches++].rip = 0;
+		if (s->end == RUNAHEAD_RUNNING)
+			runahead__regs(s->ra, &predicted_regs[s->branches - 1]);
+		if (!runahead__has_guessed(s->ra))
+			s->exact = s->branches;
+	}
+	return runahead__confirm(s->ra);
+}
+
 void stepper__predict(struct stepper *s, unsigned int branches)
 {
 	/* The child may have called exec. */
 	ra_target__close(&s->target);
-	s->target = (struct ra_target) { .id = s->pid, .shares_clock = true };
+	s->target.id = s->pid;
+	s->target.shares_clock = true;
 	ra_target__open(&s->target, s->pid);
 	arch_state__fetch(&s->state, s->pid);
 	s->state.regs = s->regs;
 
-	runahead__start(s->ra, &s->target, &s->state);
-	s->exact = 0;
-	for (s->branches = 0; s->branches < branches; s->branches++) {
-		s->end = runahead__next(s->ra, MAX_INSTRUCTIONS, &predictions[s->branches].branch);
-		if (s->end != RUNAHEAD_RUNNING)
-			break;
-		runahead__regs(s->ra, &predictions[s->branches].regs);
-		s->exact += !runahead__has_guessed(s->ra);
+	if (!run_burst(s, branches, true)) {
+		s->voids++;
+		run_burst(s, branches, false);
 	}
 }
 
@@ -201,13 +218,14 @@ bool stepper__check(struct stepper *s, unsigned int branches)
 
 	stepper__predict(s, branches);
 	for (unsigned int i = 0; i < s->exact; i++) {
-		const struct runahead_branch *branch = &predictions[i].branch;
+		const struct runahead_branch *branch = &predictions[i];
 		bool same = true;
 
 		while (same && ++instructions < branch->instructions)
 			same = falls_through(s);
 		if (!same || s->regs.rip != branch->from || stepper__step(s) != SIGTRAP ||
-		    s->regs.rip != branch->to || !stepper__same_regs(s, &predictions[i].regs, 0)) {
+		    s->regs.rip != branch->to ||
+		    (predicted_regs[i].rip && !stepper__same_regs(s, &predicted_regs[i], 0))) {
 			pr_debug("branch %u: %#" PRIx64 " -> %#" PRIx64 ", but it is at %#llx\n",
 				 i, branch->from, branch->to, s->regs.rip);
 			return false;

@@ -12,6 +12,7 @@
 #include "util/swbranch/memory/target.h"
 
 #define STEPPER_MAX_BRANCHES	512
+#define STEPPER_MAX_BATCH	64
 
 /**
  * struct stepper - a child, and an engine to compare it with
@@ -21,6 +22,8 @@
  * @end: how the last burst ended, or RUNAHEAD_RUNNING if it was full
  * @branches: how many the last burst had
  * @exact: how many of those came before it read a clock
+ * @batch: how many branches to ask for at once. Registers are compared after the last.
+ * @voids: how many bursts had to be run again, because kept code had changed
  * @target: the child's memory, for the engine
  * @state: and its registers
  */
@@ -31,6 +34,8 @@ struct stepper {
 	enum runahead_end	end;
 	unsigned int		branches;
 	unsigned int		exact;
+	unsigned int		batch;
+	unsigned int		voids;
 	struct ra_target	target;
 	struct arch_state	state;
 };

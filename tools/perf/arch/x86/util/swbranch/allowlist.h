@@ -11,8 +11,6 @@
 #include "block.h"
 
 enum ra_treatment {
-	RA_REFUSE,
-	RA_SYSCALL,
 	/* It changes nothing that a program can see. */
 	RA_SKIP,
 	/* The CPU runs it, with its memory operand pointed at the copy. */
@@ -25,7 +23,14 @@ enum ra_treatment {
 	RA_BRANCH,
 	/* C code does its work. */
 	RA_INTERPRET,
+	RA_SYSCALL,
+	RA_REFUSE,
 };
+
+static inline bool ra_treatment__ends_block(enum ra_treatment treatment)
+{
+	return treatment >= RA_BRANCH;
+}
 
 struct ra_insn {
 	const u8		*bytes;

@@ -2,34 +2,20 @@
 /*
  * A block is a run of instructions that ends at the first branch, at an
  * instruction that is interpreted or refused, or at the end of a page. Its
- * translation depends on its bytes alone: not on its address or its process.
+ * translation depends on its bytes and its offset in the page alone: not on
+ * the page's address or its process.
  */
 #ifndef __PERF_RUNAHEAD_BLOCK_H
 #define __PERF_RUNAHEAD_BLOCK_H
 
-#include <linux/branch_desc.h>
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 #define RA_MAX_INSN_SIZE	15
-#define RA_MAX_BLOCK_SIZE	255
 #define RA_MAX_BLOCK_INSNS	64
-/* No instruction's translation is longer than this. */
+/* No instruction's translation is longer than this, nor are a block's start and end. */
 #define RA_MAX_INSN_CODE	256
-#define RA_MAX_BLOCK_CODE	(RA_MAX_BLOCK_INSNS * RA_MAX_INSN_CODE)
-
-enum ra_block_end {
-	RA_BLOCK_CONTINUES,
-	RA_BLOCK_BRANCHES,
-	RA_BLOCK_INTERPRETS,
-	RA_BLOCK_SYSCALL,
-	RA_BLOCK_REFUSED,
-};
-
-/* What a block needs besides the general registers. */
-#define RA_NEEDS_VECTORS	0x1
-#define RA_NEEDS_MXCSR		0x2
-#define RA_NEEDS_X87		0x4
-#define RA_NEEDS_VZEROUPPER	0x8
+#define RA_MAX_BLOCK_CODE	((RA_MAX_BLOCK_INSNS + 1) * RA_MAX_INSN_CODE)
 
 enum ra_op_kind {
 	RA_OP_NONE,
@@ -39,7 +25,6 @@ enum ra_op_kind {
 	RA_OP_XLAT, RA_OP_RDFSBASE, RA_OP_RDGSBASE, RA_OP_RDSSP, RA_OP_XGETBV,
 	/* These give the thread other answers than they give us. */
 	RA_OP_RDTSC, RA_OP_RDTSCP, RA_OP_RDPID, RA_OP_CPUID,
-	/* The rest need the vector registers. */
 	RA_OP_VZEROUPPER, RA_OP_VZEROALL, RA_OP_GATHER,
 	RA_OP_FXSAVE, RA_OP_FXRSTOR, RA_OP_XSAVE, RA_OP_XSAVEC, RA_OP_XRSTOR,
 };
@@ -78,48 +63,48 @@ struct ra_op {
 };
 
 /**
- * struct ra_block - a translated block
- * @ip: where @bytes were last found
- * @code_version: and when
- * @next: the blocks that last followed it, by falling through and by branching
- * @code: the translation
- * @branch: its last instruction, with the target counted from the block's start
- * @op: or that instruction for the interpreter
- * @chain: the next block in its hash bucket
- * @size: of @bytes
- * @nr_insns: how many instructions they are
- * @end: an &enum ra_block_end
- * @needs: RA_NEEDS_* flags
- * @bytes: what was translated
+ * enum ra_exit_kind - why translated code hands back to C
+ * @RA_EXIT_LINK: it goes on in this page. The exit may become a jump to that block.
+ * @RA_EXIT_STRADDLE: the next instruction reaches into the next page
+ * @RA_EXIT_INTERPRET: the block's last instruction is for the interpreter
+ * @RA_EXIT_SYSCALL: it is a system call
+ * @RA_EXIT_SYSCALL_32: it is one with the numbers of 32-bit programs
+ * @RA_EXIT_REFUSED: the next instruction is refused
  */
-struct ra_block {
-	u64		ip;
-	u64		code_version;
-	struct ra_block	*next[2];
-	const u8	*code;
-	union {
-		struct branch_desc	branch;
-		struct ra_op		op;
-	};
-	u32		chain;
-	u8		size;
-	u8		nr_insns;
-	u8		end;
-	u8		needs;
-	u8		bytes[];
+enum ra_exit_kind {
+	RA_EXIT_LINK, RA_EXIT_STRADDLE, RA_EXIT_INTERPRET, RA_EXIT_SYSCALL, RA_EXIT_SYSCALL_32,
+	RA_EXIT_REFUSED,
 };
 
 /**
+ * struct ra_exit - the bytes after a call of RA_STUB_EXIT
+ * @kind: an &enum ra_exit_kind
+ * @next: the next instruction, counted from the start of the page
+ * @op: is there only for RA_EXIT_INTERPRET
+ */
+struct ra_exit {
+	u8		kind;
+	u16		next;
+	struct ra_op	op[];
+} __packed;
+
+/* Of the call, and of the jump that may replace it. */
+#define RA_CALL_SIZE	5
+
+struct ra_memo;
+
+/**
  * ra_block__translate() - translate the block that starts at @bytes
- * @block: filled in, with room for RA_MAX_BLOCK_SIZE bytes after it
+ * @memo: the instructions that have been decoded before
  * @bytes: the thread's code
- * @size: how much of it there is
+ * @size: how much of it there is. Only the first instruction may leave the page.
+ * @offset: of @bytes in their page
  * @code: where to write up to RA_MAX_BLOCK_CODE bytes, which may be run from elsewhere
  * @stubs: a copy of ra_stubs, within 2 GB of @code
  *
- * Return: the size of the translation, or 0 if the first instruction is cut short.
+ * Return: the size of the translation.
  */
-size_t ra_block__translate(struct ra_block *block, const u8 *bytes, size_t size, u8 *code,
-			   const u8 *stubs);
+size_t ra_block__translate(struct ra_memo *memo, const u8 *bytes, size_t size, u32 offset,
+			   u8 *code, const u8 *stubs);
 
 #endif /* __PERF_RUNAHEAD_BLOCK_H */

@@ -1,20 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "cache.h"
-#include "cpu.h"
+#include "util/swbranch/memory/fingerprint.h"
+#include "util/swbranch/memory/prefault.h"
 
-/* Code that is rewritten again and again must not make a bucket slow. */
-#define MAX_CHAIN	8
+#define TAG_MASK	(BIT(RA_TAG_BITS) - 1)
+#define OPCODE_JMP	0xe9
 
-static void reset(struct ra_cache *cache)
+static void empty_tlb(struct ra_cache *cache)
+{
+	memset(cache->cpu->code_tlb, 0xff, sizeof(cache->cpu->code_tlb));
+	cache->code_version = cache->shadow->code_version;
+}
+
+void ra_cache__sync(struct ra_cache *cache)
+{
+	if (cache->code_version != cache->shadow->code_version)
+		empty_tlb(cache);
+}
+
+static void empty(struct ra_cache *cache)
 {
 	cache->code_used = ra_stubs_end - ra_stubs;
-	/* Offset 0 ends a chain. */
-	cache->blocks_used = sizeof(struct ra_block);
+	cache->nr_pages = 0;
+	hash_init(cache->by_fingerprint);
+	memset(cache->straddlers, 0, sizeof(cache->straddlers));
+	empty_tlb(cache);
 }
 
 static u8 *map_code(int fd, int prot)
@@ -24,7 +40,7 @@ static u8 *map_code(int fd, int prot)
 	return code == MAP_FAILED ? NULL : code;
 }
 
-bool ra_cache__init(struct ra_cache *cache, void *blocks)
+bool ra_cache__init(struct ra_cache *cache, struct ra_cpu *cpu, struct ra_shadow *shadow)
 {
 	int fd = memfd_create("translated code", MFD_CLOEXEC);
 
@@ -39,8 +55,10 @@ bool ra_cache__init(struct ra_cache *cache, void *blocks)
 		return false;
 
 	memcpy(cache->code, ra_stubs, ra_stubs_end - ra_stubs);
-	cache->blocks = blocks;
-	reset(cache);
+	cpu->code = cache->runnable;
+	cache->cpu = cpu;
+	cache->shadow = shadow;
+	empty(cache);
 	return true;
 }
 
@@ -52,116 +70,150 @@ void ra_cache__exit(struct ra_cache *cache)
 		munmap(cache->runnable, RA_CACHE_CODE_SIZE);
 }
 
-static bool is_full(const struct ra_cache *cache)
+void ra_cache__prefault(struct ra_cache *cache)
 {
-	return cache->code_used + RA_MAX_BLOCK_CODE > RA_CACHE_CODE_SIZE ||
-	       cache->blocks_used + sizeof(struct ra_block) + RA_MAX_BLOCK_SIZE >
-	       RA_CACHE_BLOCKS_SIZE;
+	size_t used = cache->code_used, left = RA_CACHE_CODE_SIZE - used;
+
+	ra_prefault(cache->code + used, left, MADV_POPULATE_WRITE);
+	ra_prefault(cache->runnable + used, left, MADV_POPULATE_READ);
+	ra_prefault(&cache->pages[cache->nr_pages],
+		    (RA_CACHE_PAGES - cache->nr_pages) * sizeof(*cache->pages),
+		    MADV_POPULATE_WRITE);
 }
 
-/* The offset in the page is the part of an address that is the same in every process. */
-static u32 *bucket_of(struct ra_cache *cache, const u8 *bytes, u64 ip)
+static struct ra_code_page *find_page(struct ra_cache *cache, u64 fingerprint)
 {
-	u64 head[2] = {}, key = ip % RA_PAGE_SIZE;
+	struct ra_code_page *page;
 
-	if (ra_left_in_page(ip) >= sizeof(head))
-		memcpy(head, bytes, sizeof(head));
-	else
-		memcpy(head, bytes, ra_left_in_page(ip));
-	key = key * GOLDEN_RATIO_64 + head[0];
-	key = (key ^ key >> 32) * GOLDEN_RATIO_64 + head[1];
-	return &cache->buckets[hash_64(key ^ key >> 32, RA_CACHE_HASH_BITS)];
-}
-
-static bool matches(const struct ra_block *block, struct ra_shadow *shadow, const u8 *bytes, u64 ip)
-{
-	size_t head = ra_left_in_page(ip);
-
-	if (block->size <= head)
-		return !memcmp(block->bytes, bytes, block->size);
-
-	/* Only a lone instruction reaches into the next page. */
-	if (block->nr_insns > 1 || memcmp(block->bytes, bytes, head))
-		return false;
-	bytes = ra_shadow__code(shadow, ip + head);
-	return bytes && !memcmp(block->bytes + head, bytes, block->size - head);
-}
-
-bool ra_cache__matches(const struct ra_block *block, struct ra_shadow *shadow, u64 ip)
-{
-	const u8 *bytes = ra_shadow__code(shadow, ip);
-
-	return bytes && matches(block, shadow, bytes, ip);
-}
-
-static struct ra_block *translate(struct ra_cache *cache, struct ra_shadow *shadow,
-				  const u8 *bytes, u64 ip)
-{
-	struct ra_block *block = (void *)(cache->blocks + cache->blocks_used);
-	size_t head = ra_left_in_page(ip), size;
-	u8 *code = cache->code + cache->code_used;
-	u8 joined[RA_MAX_INSN_SIZE];
-
-	size = ra_block__translate(block, bytes, head, code, cache->code);
-	if (!size) {
-		const u8 *rest = ra_shadow__code(shadow, ip + head);
-
-		if (!rest)
-			return NULL;
-		memcpy(joined, bytes, head);
-		memcpy(joined + head, rest, sizeof(joined) - head);
-		while (!size && head < sizeof(joined))
-			size = ra_block__translate(block, joined, ++head, code, cache->code);
+	hash_for_each_possible(cache->by_fingerprint, page, node, fingerprint) {
+		if (page->fingerprint == fingerprint)
+			return page;
 	}
-	block->code = cache->runnable + cache->code_used;
-	cache->code_used += size;
-	cache->blocks_used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
-	return block;
+
+	page = &cache->pages[cache->nr_pages++];
+	*page = (struct ra_code_page) { .fingerprint = fingerprint };
+	hash_add(cache->by_fingerprint, &page->node, fingerprint);
+	return page;
 }
 
-static struct ra_block *search(struct ra_cache *cache, struct ra_shadow *shadow, u32 offset,
-			       const u8 *bytes, u64 ip)
+static struct ra_code_tlb_entry *tlb_entry(struct ra_cache *cache)
 {
-	for (int i = 0; offset && i < MAX_CHAIN; i++) {
-		struct ra_block *block = (void *)(cache->blocks + offset);
-
-		if (matches(block, shadow, bytes, ip))
-			return block;
-		offset = block->chain;
-	}
-	return NULL;
+	return &cache->cpu->code_tlb[cache->cpu->page / RA_PAGE_SIZE % RA_CODE_TLB_ENTRIES];
 }
 
-struct ra_block *ra_cache__find(struct ra_cache *cache, struct ra_shadow *shadow, u64 ip,
-				struct ra_block **guess)
+/* The table of the page that is about to run, or NULL. */
+static u32 *find_table(struct ra_cache *cache)
 {
-	const u8 *bytes = ra_shadow__code(shadow, ip);
-	struct ra_block *block = *guess;
-	u32 *bucket;
+	struct ra_code_tlb_entry *entry = tlb_entry(cache);
+	u64 addr = cache->cpu->page, fingerprint;
 
-	if (!bytes)
+	ra_cache__sync(cache);
+	if (entry->page == addr)
+		return entry->blocks;
+
+	fingerprint = ra_shadow__fingerprint(cache->shadow, addr);
+	if (!fingerprint)
 		return NULL;
-	if (block && matches(block, shadow, bytes, ip))
-		goto found;
+	entry->page = addr;
+	entry->blocks = find_page(cache, fingerprint)->blocks;
+	return entry->blocks;
+}
 
-	bucket = bucket_of(cache, bytes, ip);
-	block = search(cache, shadow, *bucket, bytes, ip);
-	if (!block) {
-		if (is_full(cache)) {
-			reset(cache);
-			memset(cache->buckets, 0, sizeof(cache->buckets));
-			memset(cache->recent, 0, sizeof(cache->recent));
-			guess = ra_cache__guess(cache, ip);
-		}
-		block = translate(cache, shadow, bytes, ip);
-		if (!block)
-			return NULL;
-		block->chain = *bucket;
-		*bucket = (u8 *)block - cache->blocks;
+bool ra_cache__ran_stale_code(struct ra_cache *cache)
+{
+	struct ra_code_page *page = container_of(tlb_entry(cache)->blocks, struct ra_code_page,
+						 blocks[0]);
+
+	return page->fingerprint != ra_shadow__fingerprint(cache->shadow, cache->cpu->page);
+}
+
+/* The slot of the block at @offset. If it has none: an empty one, or one that is emptied. */
+static u32 *find_slot(u32 *blocks, u32 offset)
+{
+	u32 *own = &blocks[offset / 4];
+
+	for (u32 *slot = own; slot < own + RA_PROBES; slot++) {
+		if (!*slot || !((*slot ^ offset) & TAG_MASK))
+			return slot;
 	}
-	*guess = block;
-found:
-	block->ip = ip;
-	block->code_version = shadow->code_version;
-	return block;
+	*own = 0;
+	return own;
+}
+
+static u32 translate(struct ra_cache *cache, const u8 *bytes, size_t size, u32 offset)
+{
+	u32 start = cache->code_used;
+
+	cache->code_used += ra_block__translate(&cache->memo, bytes, size, offset,
+						cache->code + start, cache->code);
+	return start;
+}
+
+static const u8 *find_straddler(struct ra_cache *cache, u64 ip)
+{
+	const u8 *rest = ra_shadow__code(cache->shadow, ip + ra_left_in_page(ip));
+	size_t head = ra_left_in_page(ip);
+	struct ra_straddler *straddler;
+	u8 joined[32] = { [RA_MAX_INSN_SIZE] = head };
+	u64 key;
+
+	if (!rest)
+		return NULL;
+	memcpy(mempcpy(joined, ra_shadow__code(cache->shadow, ip), head), rest,
+	       RA_MAX_INSN_SIZE - head);
+	key = ra_fingerprint(joined, sizeof(joined));
+
+	straddler = &cache->straddlers[hash_64(key, RA_STRADDLER_BITS)];
+	if (straddler->key != key) {
+		straddler->key = key;
+		straddler->code = translate(cache, joined, RA_MAX_INSN_SIZE, ip % RA_PAGE_SIZE);
+	}
+	return cache->runnable + straddler->code;
+}
+
+static void write_jump(struct ra_cache *cache, u32 at, u32 to)
+{
+	s32 distance = to - (at + RA_CALL_SIZE);
+
+	cache->code[at] = OPCODE_JMP;
+	memcpy(cache->code + at + 1, &distance, sizeof(distance));
+}
+
+const u8 *ra_cache__find(struct ra_cache *cache, const struct ra_exit *from)
+{
+	u64 ip = cache->cpu->regs[RA_IP];
+	u32 offset = ip % RA_PAGE_SIZE, link = 0, *blocks, *slot;
+	bool straddles = from && from->kind == RA_EXIT_STRADDLE;
+
+	/* After a write to code, @from may be of another content of the page. */
+	if (from && from->kind == RA_EXIT_LINK &&
+	    cache->code_version == cache->shadow->code_version)
+		link = (const u8 *)from - RA_CALL_SIZE - cache->runnable;
+
+	if (cache->code_used + RA_MAX_BLOCK_CODE > RA_CACHE_CODE_SIZE ||
+	    cache->nr_pages == RA_CACHE_PAGES) {
+		empty(cache);
+		link = 0;
+	}
+
+	cache->cpu->page = ip - offset;
+	blocks = find_table(cache);
+	if (!blocks)
+		return NULL;
+	if (straddles)
+		return find_straddler(cache, ip);
+
+	slot = find_slot(blocks, offset);
+	if (!*slot) {
+		/* An exit at the very end needs no jump: the new block takes its place. */
+		if (link + RA_CALL_SIZE + sizeof(*from) == cache->code_used) {
+			cache->code_used = link;
+			link = 0;
+		}
+		*slot = translate(cache, ra_shadow__code(cache->shadow, ip), ra_left_in_page(ip),
+				  offset) << RA_TAG_BITS | (offset & TAG_MASK);
+	}
+	if (link)
+		write_jump(cache, link, *slot >> RA_TAG_BITS);
+	return cache->runnable + (*slot >> RA_TAG_BITS);
 }

@@ -1,51 +1,88 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The translated blocks. They are found by content, so there is nothing to
- * invalidate when code changes, and processes share them wherever they load it.
+ * The translated blocks. They are filed under the fingerprint of their page, so
+ * there is nothing to invalidate when code changes, and processes share them
+ * wherever they load it. Blocks of one page jump straight to each other.
  */
 #ifndef __PERF_RUNAHEAD_CACHE_H
 #define __PERF_RUNAHEAD_CACHE_H
 
-#include <linux/hash.h>
+#include <linux/hashtable.h>
+#include <linux/sizes.h>
 
-#include "block.h"
+#include "memo.h"
 #include "util/swbranch/memory/shadow.h"
 
-#define RA_CACHE_HASH_BITS	17
-#define RA_CACHE_RECENT_BITS	12
-#define RA_CACHE_CODE_SIZE	(16 << 20)
-#define RA_CACHE_BLOCKS_SIZE	(16 << 20)
+/* The cache is emptied when it reaches either. */
+#define RA_CACHE_CODE_SIZE	SZ_32M
+#define RA_CACHE_PAGES		4096
 
-/*
- * Blocks are apart from their code, because writing near running code stalls the
- * CPU. The code is mapped twice: writable at @code, and executable at @runnable.
+#define RA_STRADDLER_BITS	12
+
+/**
+ * struct ra_code_page - one content of a page of code
+ * @node: in the hash table
+ * @fingerprint: of that content
+ * @blocks: see RA_PROBES
  */
-struct ra_cache {
-	u8	*code;
-	u8	*runnable;
-	u8	*blocks;
-	size_t	code_used;
-	size_t	blocks_used;
-	/* By address: a guess for where a burst starts, or an indirect branch goes. */
-	struct ra_block *recent[1 << RA_CACHE_RECENT_BITS];
-	u32	buckets[1 << RA_CACHE_HASH_BITS];
+struct ra_code_page {
+	struct hlist_node	node;
+	u64			fingerprint;
+	u32			blocks[RA_PAGE_SIZE / 4 + RA_PROBES];
 };
 
-static inline struct ra_block **ra_cache__guess(struct ra_cache *cache, u64 ip)
-{
-	return &cache->recent[hash_64(ip, RA_CACHE_RECENT_BITS)];
-}
-
-/* @cache is zeroed, and @blocks has the size above. Sets errno on failure. */
-bool ra_cache__init(struct ra_cache *cache, void *blocks);
-void ra_cache__exit(struct ra_cache *cache);
-/* Is @block what the copy's memory holds at @ip? */
-bool ra_cache__matches(const struct ra_block *block, struct ra_shadow *shadow, u64 ip);
-/*
- * The block at @ip, or NULL if it cannot be read. *@guess is tried first and then
- * updated. When the cache is full it is emptied: only the result stays valid.
+/**
+ * struct ra_straddler - an instruction that lies in two pages
+ * @key: a fingerprint of its bytes and its offset
+ * @code: where its translation starts
  */
-struct ra_block *ra_cache__find(struct ra_cache *cache, struct ra_shadow *shadow, u64 ip,
-				struct ra_block **guess);
+struct ra_straddler {
+	u64	key;
+	u32	code;
+};
+
+/**
+ * struct ra_cache - the cache
+ * @cpu: has the TLB of code
+ * @shadow: the copy's memory
+ * @code: the stubs and the translations, for writing
+ * @runnable: the same memory, for running
+ * @code_used: how much of it is in use
+ * @code_version: that of @shadow, when the TLB was last emptied
+ * @nr_pages: how many of @pages are in use
+ * @by_fingerprint: those
+ * @straddlers: by their keys
+ * @memo: for the translator
+ * @pages: in the order in which they were met
+ */
+struct ra_cache {
+	struct ra_cpu		*cpu;
+	struct ra_shadow	*shadow;
+	u8			*code;
+	u8			*runnable;
+	size_t			code_used;
+	u64			code_version;
+	unsigned int		nr_pages;
+	DECLARE_HASHTABLE(by_fingerprint, 12);
+	struct ra_straddler	straddlers[1 << RA_STRADDLER_BITS];
+	struct ra_memo		memo;
+	struct ra_code_page	pages[RA_CACHE_PAGES];
+};
+
+/* @cache is zeroed. Sets errno on failure. */
+bool ra_cache__init(struct ra_cache *cache, struct ra_cpu *cpu, struct ra_shadow *shadow);
+void ra_cache__exit(struct ra_cache *cache);
+/* Forget where pages of code are, if the copy's code may have changed. */
+void ra_cache__sync(struct ra_cache *cache);
+/* Fault in the memory that the next translations will take. */
+void ra_cache__prefault(struct ra_cache *cache);
+
+/*
+ * The translation of the code at the copy's ip, or NULL if that cannot be read.
+ * @from is the exit that led there, or NULL. It may be overwritten.
+ */
+const u8 *ra_cache__find(struct ra_cache *cache, const struct ra_exit *from);
+/* Has the page whose code has just run been changed meanwhile? */
+bool ra_cache__ran_stale_code(struct ra_cache *cache);
 
 #endif /* __PERF_RUNAHEAD_CACHE_H */

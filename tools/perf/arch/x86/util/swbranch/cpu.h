@@ -2,29 +2,80 @@
 /*
  * The copy of a thread's registers, and the assembly that runs code on it.
  *
- * Translated code runs with rsp just below the &struct ra_cpu, so it reaches the
- * copy without reserving a register, and has a stack for calls and signals. The
- * thread's own rsp is never in the real one.
+ * Translated code runs with rsp at the &struct ra_cpu, so it reaches the copy
+ * without reserving a register, and has a stack for calls and signals. It keeps
+ * the thread's flags and most general registers in the real ones. The exceptions
+ * are rsp, and rsi and r11, which it needs for itself.
  */
 #ifndef __PERF_RUNAHEAD_CPU_H
 #define __PERF_RUNAHEAD_CPU_H
 
 #include "../../../../util/swbranch/memory/tlb.h"
 
-/* The distance between one routine and the next in ra_stubs. */
-#define RA_STUB_SIZE	128
+/*
+ * The routines that translated code calls lie RA_STUB_SIZE apart in ra_stubs. All
+ * may change rsi and r11.
+ *
+ * The first ones turn the thread's address in rsi into ours, or abandon the run.
+ * PUSH and POP take the address from the copy's rsp, which they move. From ACCESS
+ * on there is one for reading and one for writing each of ra_access_sizes. These
+ * change the flags: add KEEPING_FLAGS for the twin that does not.
+ */
+#define RA_STUB_SIZE		128
+#define RA_STUB_PUSH		0
+#define RA_STUB_POP		1
+#define RA_STUB_ACCESS		2
+#define RA_STUB_KEEPING_FLAGS	20
+/* Load the copy's x87 state into the CPU, unless it is there already. */
+#define RA_STUB_LEND_X87	40
+/* End the run. A &struct ra_exit follows the call. */
+#define RA_STUB_EXIT		41
+/* Log the branch whose &struct ra_site is in r11, and whose target is in this page. */
+#define RA_STUB_NEAR		42
+/* The same for one to the address in rsi. Then as RA_STUB_FIND. */
+#define RA_STUB_FAR		43
+/* Point r11 at the translation of the code at rsi, or end the run. */
+#define RA_STUB_FIND		44
 
 /* Offsets in &struct ra_cpu. */
-#define RA_CPU_RSP	32
-#define RA_CPU_AH_OF	160
-#define RA_CPU_HOST_RSP	168
-#define RA_CPU_MISS	176
-#define RA_CPU_TLB	2816
+#define RA_CPU_INSTRUCTIONS	0
+#define RA_CPU_PAGE		8
+#define RA_CPU_REGS		16
+#define RA_CPU_RSP		48
+#define RA_CPU_IP		144
+#define RA_CPU_AH_OF		176
+#define RA_CPU_X87_IS_LENT	178
+#define RA_CPU_HOST_RSP		184
+#define RA_CPU_MISS		192
+#define RA_CPU_LIMIT		200
+#define RA_CPU_BRANCHES_LEFT	208
+#define RA_CPU_LOG		216
+#define RA_CPU_CODE		224
+#define RA_CPU_FX		2368
+#define RA_CPU_MXCSR		2392
+#define RA_CPU_TLB		2880
+#define RA_CPU_CODE_TLB		19264
 
-/* What ra_cpu__run() returns. */
-#define RA_RUN_DONE	0
-#define RA_RUN_MEMORY	1
-#define RA_RUN_FAULT	2
+/* Offsets in &struct runahead_branch, and its size. */
+#define RA_BRANCH_FROM		0
+#define RA_BRANCH_TO		8
+#define RA_BRANCH_INSTRUCTIONS	16
+#define RA_BRANCH_SIZE		24
+
+#define RA_CODE_TLB_ENTRIES	512
+/*
+ * A page of code has a table of its blocks, with a slot for each four bytes. A
+ * block is in one of the RA_PROBES slots from its own on. A slot holds where the
+ * translation starts, above the low RA_TAG_BITS bits of the block's address.
+ */
+#define RA_PROBES		8
+#define RA_TAG_BITS		7
+
+/* What ra_cpu__run() returns, if not the address of a &struct ra_exit. */
+#define RA_RUN_LOG_FULL		0
+#define RA_RUN_NOT_FOUND	1
+#define RA_RUN_MEMORY		2
+#define RA_RUN_FAULT		3
 
 #ifndef __ASSEMBLER__
 
@@ -37,10 +88,10 @@
 enum ra_reg {
 	RA_RAX, RA_RCX, RA_RDX, RA_RBX, RA_RSP, RA_RBP, RA_RSI, RA_RDI,
 	RA_R8, RA_R9, RA_R10, RA_R11, RA_R12, RA_R13, RA_R14, RA_R15,
-	RA_BLOCK_IP,
+	RA_IP,
 	RA_FS_BASE,
 	RA_GS_BASE,
-	/* Left by a block: an indirect target, or an address for the interpreter. */
+	/* A value on its way, or an address for the interpreter. */
 	RA_RESULT,
 	RA_NR_REGS,
 };
@@ -54,32 +105,76 @@ enum ra_reg {
 /* CF, PF, AF, ZF, SF and OF: the only flags that translated code sees. */
 #define RA_FLAGS_STATUS	0x8d5
 
+struct runahead_branch;
+
 /**
- * struct ra_cpu - the registers of the copy
- * @regs: indexed by &enum ra_reg
+ * struct ra_site - a branch instruction, in the layout of a &struct runahead_branch's end
+ * @from: its offset in its page
+ * @to: for RA_STUB_NEAR, its target's
+ * @kind: with the next three, see &struct branch_desc
+ * @len: see @kind
+ * @conditional: see @kind
+ * @indirect: see @kind
+ */
+struct ra_site {
+	u16	from;
+	u16	to;
+	u8	kind;
+	u8	len;
+	bool	conditional;
+	bool	indirect;
+};
+
+/**
+ * struct ra_code_tlb_entry - a page of code that this burst has looked at
+ * @page: its address. All ones if the entry is empty.
+ * @blocks: its table
+ */
+struct ra_code_tlb_entry {
+	u64	page;
+	u32	*blocks;
+};
+
+/**
+ * struct ra_cpu - the registers of the copy, and the state of a run
+ * @instructions: how many the burst has executed. A block adds its own as it starts.
+ * @page: the address of the page whose code is running
+ * @regs: indexed by &enum ra_reg. RA_IP means nothing during a run.
  * @ah_of: the status flags, as "lahf; seto %al" leaves them in ax
- * @taken: left by a block that ends in a conditional branch
+ * @x87_is_lent: the CPU holds the x87 state of @fx
  * @has_shadow_stack: the thread runs with one
  * @other_flags: the rest of the flags
- * @host_rsp: our own stack, while a block runs
+ * @host_rsp: our own stack, during a run
  * @miss: finds what @tlb lacks: returns a pointer to @size bytes, or NULL
+ * @limit: RA_STUB_FIND ends the run once @instructions has reached this
+ * @branches_left: the run ends when it has logged so many more
+ * @log: where the next one goes
+ * @code: what the slots of a page's table count from
  * @mask: the AVX-512 mask registers
  * @vector: the xmm, ymm and zmm registers
  * @fx: the x87 state and MXCSR. Its xmm registers mean nothing.
  * @tlb: indexed by the low bits of the page number
+ * @code_tlb: likewise
  */
 struct ra_cpu {
+	u64	instructions;
+	u64	page;
 	u64	regs[RA_NR_REGS];
 	u16	ah_of;
-	bool	taken;
+	bool	x87_is_lent;
 	bool	has_shadow_stack;
 	u32	other_flags;
 	u64	host_rsp;
 	void	*(*miss)(struct ra_cpu *cpu, u64 addr, unsigned int size, bool write);
+	u64	limit;
+	u64	branches_left;
+	struct runahead_branch *log;
+	const u8 *code;
 	u64	mask[8];
 	u8	vector[32][64] __aligned(64);
 	struct user_fpregs_struct fx;
 	struct ra_tlb_entry tlb[RA_TLB_ENTRIES];
+	struct ra_code_tlb_entry code_tlb[RA_CODE_TLB_ENTRIES];
 };
 
 static inline u64 ra_cpu__flags(const struct ra_cpu *cpu)
@@ -94,21 +189,13 @@ static inline void ra_cpu__set_flags(struct ra_cpu *cpu, u64 flags)
 	cpu->other_flags = flags & ~RA_FLAGS_STATUS;
 }
 
-/*
- * The routines that translated code calls, to be copied to within its reach.
- * Each turns the thread's address in rsi into ours and preserves the flags and
- * the other general registers, or abandons the block. RA_STUB_PUSH and
- * RA_STUB_POP take the address from the copy's rsp, which they move. After them
- * come one for reading and one for writing each of ra_access_sizes.
- */
+/* To be copied to within the reach of translated code. */
 extern const u8 ra_stubs[], ra_stubs_end[];
 /* The sizes, in bytes, that a memory operand can have. Ends with 0. */
 extern const u8 ra_access_sizes[];
 
-enum { RA_STUB_PUSH, RA_STUB_POP, RA_STUB_ACCESS };
-
-/* Run a translated block. Returns RA_RUN_DONE, or why it was abandoned. */
-int ra_cpu__run(struct ra_cpu *cpu, const void *code);
+/* Run translated code from @code on. Returns an RA_RUN_* value, or the exit that it took. */
+unsigned long ra_cpu__run(struct ra_cpu *cpu, const void *code);
 /* Where a block that faults goes on. */
 extern const u8 ra_cpu__run_fault[];
 

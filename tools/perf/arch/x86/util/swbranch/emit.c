@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <stddef.h>
 
-#include "allowlist.h"
 #include "emit.h"
 #include "xstate.h"
 
@@ -66,30 +64,71 @@ static struct address based_on(int base, s32 disp)
 	return (struct address) { .base = base, .index = RA_NO_REG, .disp = disp };
 }
 
-/* The block's return address lies between rsp and the struct ra_cpu. */
 static struct address field(size_t offset)
 {
-	return based_on(RA_RSP, offset + sizeof(u64));
+	return based_on(RA_RSP, offset);
 }
 
-void ra_emit__field(struct ra_emitter *e, int reg, size_t offset)
+static struct address slot_of(int slot)
 {
-	emit_modrm(e, reg, field(offset));
+	return field(RA_CPU_REGS + slot * sizeof(u64));
 }
 
 void ra_emit__load(struct ra_emitter *e, int reg, int slot)
 {
-	emit_op(e, OPCODE_LOAD, 64, reg, field(slot * sizeof(u64)));
+	emit_op(e, OPCODE_LOAD, 64, reg, slot_of(slot));
 	if (reg == slot)
 		e->loaded |= BIT(reg);
 }
 
-void ra_emit__store(struct ra_emitter *e, int slot, int reg)
+void ra_emit__set(struct ra_emitter *e, int slot, int reg)
 {
-	emit_op(e, OPCODE_STORE, 64, reg, field(slot * sizeof(u64)));
+	if (RA_PINNED & BIT(slot))
+		e->dirty |= BIT(slot);
+	else
+		emit_op(e, OPCODE_STORE, 64, reg, slot_of(slot));
 	e->loaded &= ~BIT(slot);
 	if (reg == slot)
 		e->loaded |= BIT(reg);
+}
+
+static void spill(struct ra_emitter *e, int reg)
+{
+	if (e->dirty & BIT(reg))
+		emit_op(e, OPCODE_STORE, 64, reg, slot_of(reg));
+	e->dirty &= ~BIT(reg);
+	e->loaded &= ~BIT(reg);
+}
+
+void ra_emit__set_low(struct ra_emitter *e, int slot)
+{
+	spill(e, slot);
+	emit_op(e, OPCODE_STORE, 16, RA_RSI, slot_of(slot));
+}
+
+int ra_emit__use(struct ra_emitter *e, int slot, int spare)
+{
+	int reg = slot == RA_RSP || slot > RA_R15 ? spare : slot;
+
+	if (!(e->loaded & BIT(slot)))
+		ra_emit__load(e, reg, slot);
+	return reg;
+}
+
+int ra_emit__scratch(struct ra_emitter *e)
+{
+	u32 free = (BIT(RA_RAX) | BIT(RA_RCX) | BIT(RA_RDX) | BIT(RA_RBX) | BIT(RA_RDI)) & ~e->busy;
+	int reg = __builtin_ctz(free & ~e->dirty ?: free);
+
+	e->busy |= BIT(reg);
+	spill(e, reg);
+	return reg;
+}
+
+void ra_emit__repin(struct ra_emitter *e)
+{
+	for (u32 away = RA_PINNED & ~e->loaded; away; away &= away - 1)
+		ra_emit__load(e, __builtin_ctz(away), __builtin_ctz(away));
 }
 
 void ra_emit__read(struct ra_emitter *e, int reg)
@@ -107,6 +146,18 @@ void ra_emit__sum(struct ra_emitter *e, int reg, int base, s32 disp)
 	emit_op(e, OPCODE_LEA, 64, reg, based_on(base, disp));
 }
 
+void ra_emit__relative(struct ra_emitter *e, int reg, s32 distance)
+{
+	s32 offset;
+
+	emit_op(e, OPCODE_LOAD, 64, reg, field(RA_CPU_PAGE));
+	if (__builtin_add_overflow(distance, e->next, &offset)) {
+		ra_emit__sum(e, reg, reg, e->next);
+		offset = distance;
+	}
+	ra_emit__sum(e, reg, reg, offset);
+}
+
 void ra_emit__vector(struct ra_emitter *e, ZydisRegister reg, bool legacy, bool store)
 {
 	ZydisRegisterClass class = ZydisRegisterGetClass(reg);
@@ -117,7 +168,7 @@ void ra_emit__vector(struct ra_emitter *e, ZydisRegister reg, bool legacy, bool 
 		/* kmovq */
 		ra_emit__bytes(e, "\xc4\xe1\xf8", 3);
 		ra_emit__byte(e, 0x90 | store);
-		ra_emit__field(e, id, offsetof(struct ra_cpu, mask) + id * sizeof(u64));
+		emit_modrm(e, id, field(offsetof(struct ra_cpu, mask) + id * sizeof(u64)));
 		return;
 	}
 
@@ -138,98 +189,81 @@ void ra_emit__vector(struct ra_emitter *e, ZydisRegister reg, bool legacy, bool 
 	}
 	ra_emit__byte(e, 0x10 | store);
 	/* Too far for an 8-bit displacement, which EVEX would scale. */
-	ra_emit__field(e, id, offsetof(struct ra_cpu, vector) + id * 64);
+	emit_modrm(e, id, field(offsetof(struct ra_cpu, vector) + id * 64));
+}
+
+void ra_emit__count(struct ra_emitter *e, unsigned int nr)
+{
+	struct address count = field(RA_CPU_INSTRUCTIONS);
+
+	if (e->flags_are_dead) {
+		/* addq $nr, ... */
+		ra_emit__bytes(e, "\x48\x83", 2);
+		emit_modrm(e, 0, count);
+		ra_emit__byte(e, nr);
+		return;
+	}
+	emit_op(e, OPCODE_LOAD, 64, RA_RSI, count);
+	ra_emit__sum(e, RA_RSI, RA_RSI, nr);
+	emit_op(e, OPCODE_STORE, 64, RA_RSI, count);
 }
 
 void ra_emit__call(struct ra_emitter *e, int stub)
 {
-	s32 distance = e->stubs + stub * RA_STUB_SIZE - (e->at + 5);
+	s32 distance = e->stubs + stub * RA_STUB_SIZE - (e->at + RA_CALL_SIZE);
 
 	ra_emit__byte(e, 0xe8);
 	ra_emit__bytes(e, &distance, sizeof(distance));
-	e->loaded &= ~BIT(RA_RSI);
+	e->loaded &= RA_PINNED;
 }
 
-int ra_emit__scratch(struct ra_emitter *e)
+void ra_emit__check(struct ra_emitter *e, int stub)
 {
-	u32 free = (BIT(RA_RAX) | BIT(RA_RCX) | BIT(RA_RDX) | BIT(RA_RBX) | BIT(RA_RDI)) & ~e->busy;
-	int reg = __builtin_ctz(free & ~e->loaded ?: free);
-
-	e->busy |= BIT(reg);
-	e->loaded &= ~BIT(reg);
-	return reg;
-}
-
-int ra_emit__use(struct ra_emitter *e, int slot)
-{
-	int reg = slot == RA_RSP || slot > RA_R15 ? ra_emit__scratch(e) : slot;
-
-	if (!(e->loaded & BIT(reg)))
-		ra_emit__load(e, reg, slot);
-	e->busy |= BIT(reg);
-	return reg;
+	ra_emit__call(e, e->flags_are_dead ? stub : stub + RA_STUB_KEEPING_FLAGS);
 }
 
 void ra_emit__offset(struct ra_emitter *e, int reg, unsigned int width,
-		     const ZydisDecodedInstruction *info, const ZydisDecodedOperand *operand)
+		     const struct ra_memory *memory)
 {
-	const ZydisDecodedOperandMem *mem = &operand->mem;
-	struct address a = {
-		.base = ra_general_register(mem->base),
-		/* A gather's vector of indices is left to the interpreter. */
-		.index = ra_general_register(mem->index),
-		.scale = mem->scale,
-		.disp = mem->disp.value,
-	};
-	u32 busy = e->busy;
+	s64 disp = ra_field__value(memory->disp, e->bytes) * memory->disp_scale;
+	struct address a = { memory->base, memory->index, memory->scale, disp };
 
-	if (info->address_width == 32 && width == 64)
+	if (memory->is_32bit)
 		width = 32;
 
-	if (a.disp != mem->disp.value && width == 64) {
+	if (a.disp != disp) {
 		/* movabs */
 		ra_emit__byte(e, 0x48 | (reg >= 8));
 		ra_emit__byte(e, 0xb8 | (reg & 7));
-		ra_emit__bytes(e, &mem->disp.value, sizeof(u64));
+		ra_emit__bytes(e, &disp, sizeof(disp));
 		e->loaded &= ~BIT(reg);
 		return;
 	}
 
-	if (a.index != RA_NO_REG)
-		ra_emit__use(e, a.index);
-	if (mem->base == ZYDIS_REGISTER_RIP || mem->base == ZYDIS_REGISTER_EIP) {
-		a.base = ra_emit__use(e, RA_BLOCK_IP);
-		if (__builtin_add_overflow(mem->disp.value, e->next_ip, &a.disp)) {
-			ra_emit__sum(e, a.base, a.base, e->next_ip);
-			a.disp = mem->disp.value;
-		}
+	if (a.base == RA_IP) {
+		ra_emit__relative(e, reg, disp);
+		if (width == 64)
+			return;
+		a = based_on(reg, 0);
 	} else if (a.base != RA_NO_REG) {
-		a.base = ra_emit__use(e, a.base);
+		a.base = ra_emit__use(e, a.base, a.index == RA_RSI ? RA_R11 : RA_RSI);
 	}
+	if (a.index != RA_NO_REG)
+		ra_emit__use(e, a.index, RA_NO_REG);
 	emit_op(e, OPCODE_LEA, width, reg, a);
-	e->busy = busy;
 }
 
-void ra_emit__address(struct ra_emitter *e, const ZydisDecodedInstruction *info,
-		      const ZydisDecodedOperand *operand)
+void ra_emit__address(struct ra_emitter *e, const struct ra_memory *memory)
 {
-	ZydisRegister segment = operand->mem.segment;
-	struct address sum = { .base = RA_RSI, .scale = 1 };
-	u32 busy = e->busy;
-
-	ra_emit__offset(e, RA_RSI, 64, info, operand);
-	if (segment != ZYDIS_REGISTER_FS && segment != ZYDIS_REGISTER_GS)
+	ra_emit__offset(e, RA_RSI, 64, memory);
+	if (memory->segment == RA_NO_REG)
 		return;
-	sum.index = ra_emit__use(e, segment == ZYDIS_REGISTER_FS ? RA_FS_BASE : RA_GS_BASE);
-	emit_op(e, OPCODE_LEA, 64, RA_RSI, sum);
-	e->busy = busy;
+	ra_emit__load(e, RA_R11, memory->segment);
+	emit_op(e, OPCODE_LEA, 64, RA_RSI, (struct address) { RA_RSI, RA_R11, 1, 0 });
 }
 
-void ra_emit__access(struct ra_emitter *e, const ZydisDecodedInstruction *info,
-		     const ZydisDecodedOperand *operand)
+void ra_emit__access(struct ra_emitter *e, const struct ra_memory *memory)
 {
-	bool write = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-
-	ra_emit__address(e, info, operand);
-	ra_emit__call(e, RA_STUB_ACCESS + 2 * ra_access_index(operand->size) + write);
+	ra_emit__address(e, memory);
+	ra_emit__check(e, memory->stub);
 }

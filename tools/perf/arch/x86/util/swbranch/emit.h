@@ -1,37 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Writing the few instructions that translated code adds to the thread's own.
- * None of them changes the flags.
+ * None of them changes the flags, unless those are dead.
  *
- * A general register is loaded into the real register of the same name when a
- * block first needs it, and stored each time that it changes. So any real
- * register that the instruction in hand does not use is free for the taking.
+ * Between blocks, a pinned register is in the real one of the same name. Within
+ * a block it may be put in its slot to make room. The others are always in their
+ * slots, and are loaded when they are needed.
  */
 #ifndef __PERF_RUNAHEAD_EMIT_H
 #define __PERF_RUNAHEAD_EMIT_H
 
-#include <Zydis/Zydis.h>
+#include <linux/bits.h>
 #include <string.h>
 
-#include "cpu.h"
+#include "form.h"
+
+#define RA_PINNED	(0xffff & ~(BIT(RA_RSP) | BIT(RA_RSI) | BIT(RA_R11)))
 
 /**
  * struct ra_emitter - a block's translation, as it is written
  * @at: where the next byte goes
  * @stubs: the copy of ra_stubs to call
  * @loaded: the real registers that hold their namesakes
+ * @dirty: those whose slots are out of date
  * @busy: those that the instruction in hand needs
- * @next_ip: where that instruction ends, from the start of the block
+ * @bytes: that instruction
+ * @next: where it ends, from the start of its page
+ * @flags_are_dead: nothing will read the flags that it finds
  */
 struct ra_emitter {
 	u8		*at;
 	const u8	*stubs;
 	u32		loaded;
+	u32		dirty;
 	u32		busy;
-	u32		next_ip;
+	const u8	*bytes;
+	u32		next;
+	bool		flags_are_dead;
 };
-
-#define RA_NO_REG	(-1)
 
 static inline void ra_emit__byte(struct ra_emitter *e, u8 byte)
 {
@@ -43,34 +49,41 @@ static inline void ra_emit__bytes(struct ra_emitter *e, const void *bytes, size_
 	e->at = mempcpy(e->at, bytes, size);
 }
 
-/* The ModRM byte and what follows it, for @reg and a field of the &struct ra_cpu. */
-void ra_emit__field(struct ra_emitter *e, int reg, size_t offset);
-
-/* Between real register @reg and the copy's @slot, an &enum ra_reg. */
+/* Copy @slot, an &enum ra_reg, to real register @reg. */
 void ra_emit__load(struct ra_emitter *e, int reg, int slot);
-void ra_emit__store(struct ra_emitter *e, int slot, int reg);
+/* Real register @reg, which is @slot's namesake if that is pinned, has its new value. */
+void ra_emit__set(struct ra_emitter *e, int slot, int reg);
+/* The low 16 bits of rsi are those of @slot. */
+void ra_emit__set_low(struct ra_emitter *e, int slot);
+/* Returns a real register with the value of @slot: its namesake, or else @spare. */
+int ra_emit__use(struct ra_emitter *e, int slot, int spare);
+/* Take a register that is not busy, needs no REX prefix, is not rsi, and can be a bare base. */
+int ra_emit__scratch(struct ra_emitter *e);
+/* Bring back the pinned registers, for the end of the block. */
+void ra_emit__repin(struct ra_emitter *e);
+
 /* Between real register @reg and the eight bytes at rsi. */
 void ra_emit__read(struct ra_emitter *e, int reg);
 void ra_emit__write(struct ra_emitter *e, int reg);
 /* @reg = @base + @disp, where @base is a real register or RA_NO_REG. */
 void ra_emit__sum(struct ra_emitter *e, int reg, int base, s32 disp);
+/* @reg = the thread's address @distance bytes from the end of the instruction in hand. */
+void ra_emit__relative(struct ra_emitter *e, int reg, s32 distance);
 /* Load or store an xmm, ymm, zmm or mask register. @legacy leaves the upper bits alone. */
 void ra_emit__vector(struct ra_emitter *e, ZydisRegister reg, bool legacy, bool store);
+/* Add @nr, at most 127, to the count of instructions. */
+void ra_emit__count(struct ra_emitter *e, unsigned int nr);
+
 void ra_emit__call(struct ra_emitter *e, int stub);
+/* Call a stub that checks an access, or its twin that keeps the flags. */
+void ra_emit__check(struct ra_emitter *e, int stub);
 
-/* Take a free register that needs no REX prefix, is not rsi, and can be a bare base. */
-int ra_emit__scratch(struct ra_emitter *e);
-/* Returns a real register with the value of @slot: its namesake, if it has one. */
-int ra_emit__use(struct ra_emitter *e, int slot);
-
-/* Compute the thread's address for @operand in @reg, without the segment's base. */
+/* Compute the thread's address for @memory in @reg, without the segment's base. */
 void ra_emit__offset(struct ra_emitter *e, int reg, unsigned int width,
-		     const ZydisDecodedInstruction *info, const ZydisDecodedOperand *operand);
+		     const struct ra_memory *memory);
 /* Compute all of it in rsi. */
-void ra_emit__address(struct ra_emitter *e, const ZydisDecodedInstruction *info,
-		      const ZydisDecodedOperand *operand);
-/* Point rsi at our copy of @operand. */
-void ra_emit__access(struct ra_emitter *e, const ZydisDecodedInstruction *info,
-		     const ZydisDecodedOperand *operand);
+void ra_emit__address(struct ra_emitter *e, const struct ra_memory *memory);
+/* Point rsi at our copy of @memory. */
+void ra_emit__access(struct ra_emitter *e, const struct ra_memory *memory);
 
 #endif /* __PERF_RUNAHEAD_EMIT_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The loop of a burst: find the block at the copy's ip, run it, follow its branch.
+ * The loop of a burst: enter translated code at the copy's ip, and do what it leaves to C.
  * Documentation/admin-guide/branch-stacks/run-ahead.rst describes the method.
  */
 #include <errno.h>
@@ -14,22 +14,26 @@
 #include "faults.h"
 #include "interpret.h"
 #include "util/swbranch/arch.h"
+#include "util/swbranch/memory/prefault.h"
 #include "xstate.h"
 
 #define SLOW_BUDGET	SZ_1M
+/* A write to code has its page looked at anew, and perhaps translated anew. */
+#define CODE_WRITE_COST	SZ_4K
 
 /**
  * struct runahead - the engine
  * @stack: for translated code, what it calls, and signal handlers
  * @cpu: the registers of the copy
  * @end: what has ended this burst, if anything has
- * @has_xstate: the vector and x87 registers have been loaded into @cpu
  * @has_guessed: see runahead__has_guessed()
  * @syscall_nr: after RUNAHEAD_END_SYSCALL, see &struct syscall
- * @instructions: how many this burst has executed
  * @slow_budget: how much more work slow instructions may do in it
- * @guess: where the block that is likely to come next is noted
+ * @prefaulted: the size of the stores at the last prefault
  * @state: the thread's registers
+ * @exit: the exit at which the last run ended, or NULL
+ * @code_write: where @cpu's log stood when this run first wrote to code, or NULL
+ * @log: where this call of runahead__run() began to log
  * @shadow: the memory of the copy
  * @cache: the translated blocks
  */
@@ -37,13 +41,14 @@ struct runahead {
 	u8			stack[SZ_128K];
 	struct ra_cpu		cpu;
 	enum runahead_end	end;
-	bool			has_xstate;
 	bool			has_guessed;
 	long			syscall_nr;
-	u64			instructions;
 	s64			slow_budget;
-	struct ra_block		**guess;
+	size_t			prefaulted;
 	const struct arch_state	*state;
+	const struct ra_exit	*exit;
+	struct runahead_branch	*code_write;
+	struct runahead_branch	*log;
 	struct ra_shadow	shadow;
 	struct ra_cache		cache;
 };
@@ -51,18 +56,36 @@ struct runahead {
 /* One mapping, on huge pages if possible: a burst starts with a cold TLB. */
 struct layout {
 	struct runahead	ra;
-	u8		frames[RA_FRAMES_SIZE] __aligned(RA_PAGE_SIZE);
+	u8		frames[RA_FRAMES_SIZE] __aligned(SZ_2M);
 	u8		guard[RA_PAGE_SIZE];
-	u8		blocks[RA_CACHE_BLOCKS_SIZE] __aligned(SZ_2M);
 };
 
-static_assert(offsetof(struct ra_cpu, regs[RA_RSP]) == RA_CPU_RSP);
-static_assert(offsetof(struct ra_cpu, ah_of) == RA_CPU_AH_OF);
-static_assert(offsetof(struct ra_cpu, host_rsp) == RA_CPU_HOST_RSP);
-static_assert(offsetof(struct ra_cpu, miss) == RA_CPU_MISS);
-static_assert(offsetof(struct ra_cpu, tlb) == RA_CPU_TLB);
-static_assert(offsetof(struct ra_tlb_entry, write) == RA_TLB_WRITE);
-static_assert(offsetof(struct ra_tlb_entry, data) == RA_TLB_DATA);
+#define CHECK_OFFSET(type, field, offset)	\
+	static_assert(offsetof(struct type, field) == (offset))
+
+CHECK_OFFSET(ra_cpu, instructions, RA_CPU_INSTRUCTIONS);
+CHECK_OFFSET(ra_cpu, page, RA_CPU_PAGE);
+CHECK_OFFSET(ra_cpu, regs, RA_CPU_REGS);
+CHECK_OFFSET(ra_cpu, regs[RA_RSP], RA_CPU_RSP);
+CHECK_OFFSET(ra_cpu, regs[RA_IP], RA_CPU_IP);
+CHECK_OFFSET(ra_cpu, ah_of, RA_CPU_AH_OF);
+CHECK_OFFSET(ra_cpu, x87_is_lent, RA_CPU_X87_IS_LENT);
+CHECK_OFFSET(ra_cpu, host_rsp, RA_CPU_HOST_RSP);
+CHECK_OFFSET(ra_cpu, miss, RA_CPU_MISS);
+CHECK_OFFSET(ra_cpu, limit, RA_CPU_LIMIT);
+CHECK_OFFSET(ra_cpu, branches_left, RA_CPU_BRANCHES_LEFT);
+CHECK_OFFSET(ra_cpu, log, RA_CPU_LOG);
+CHECK_OFFSET(ra_cpu, code, RA_CPU_CODE);
+CHECK_OFFSET(ra_cpu, fx, RA_CPU_FX);
+CHECK_OFFSET(ra_cpu, fx.mxcsr, RA_CPU_MXCSR);
+CHECK_OFFSET(ra_cpu, tlb, RA_CPU_TLB);
+CHECK_OFFSET(ra_cpu, code_tlb, RA_CPU_CODE_TLB);
+CHECK_OFFSET(ra_tlb_entry, write, RA_TLB_WRITE);
+CHECK_OFFSET(ra_tlb_entry, data, RA_TLB_DATA);
+CHECK_OFFSET(runahead_branch, to, RA_BRANCH_TO);
+CHECK_OFFSET(runahead_branch, instructions, RA_BRANCH_INSTRUCTIONS);
+CHECK_OFFSET(runahead_branch, kind, RA_BRANCH_INSTRUCTIONS + offsetof(struct ra_site, kind));
+static_assert(sizeof(struct runahead_branch) == RA_BRANCH_SIZE);
 
 #define PTRACE_REG(name)	(offsetof(struct user_regs_struct, name) / sizeof(u64))
 
@@ -71,7 +94,7 @@ static const u8 ptrace_regs[] = {
 	PTRACE_REG(rsp), PTRACE_REG(rbp), PTRACE_REG(rsi), PTRACE_REG(rdi),
 	PTRACE_REG(r8), PTRACE_REG(r9), PTRACE_REG(r10), PTRACE_REG(r11),
 	PTRACE_REG(r12), PTRACE_REG(r13), PTRACE_REG(r14), PTRACE_REG(r15),
-	[RA_BLOCK_IP] = PTRACE_REG(rip),
+	[RA_IP] = PTRACE_REG(rip),
 	[RA_FS_BASE] = PTRACE_REG(fs_base),
 	[RA_GS_BASE] = PTRACE_REG(gs_base),
 };
@@ -79,8 +102,16 @@ static const u8 ptrace_regs[] = {
 static void *tlb_miss(struct ra_cpu *cpu, u64 addr, unsigned int size, bool write)
 {
 	struct runahead *ra = container_of(cpu, struct runahead, cpu);
+	u64 version = ra->shadow.code_version;
+	void *operand = ra_shadow__operand(&ra->shadow, addr, size, write);
 
-	return ra_shadow__operand(&ra->shadow, addr, size, write);
+	/* Translations may be stale now, so the run must end before it branches on. */
+	if (ra->shadow.code_version != version && !ra->code_write) {
+		ra->code_write = cpu->log;
+		cpu->branches_left = 1;
+		cpu->limit = 0;
+	}
+	return operand;
 }
 
 static struct layout *map_layout(void)
@@ -107,7 +138,7 @@ struct runahead *runahead__new(void)
 		return NULL;
 	ra = &layout->ra;
 	if (mprotect(layout->guard, sizeof(layout->guard), PROT_NONE) ||
-	    !ra_cache__init(&ra->cache, layout->blocks) ||
+	    !ra_cache__init(&ra->cache, &ra->cpu, &ra->shadow) ||
 	    ra_faults__catch(ra->cache.runnable, RA_CACHE_CODE_SIZE)) {
 		ra_cache__exit(&ra->cache);
 		munmap(layout, sizeof(*layout));
@@ -117,6 +148,9 @@ struct runahead *runahead__new(void)
 	ra->cpu.miss = tlb_miss;
 	ra_xstate__probe();
 	ra_shadow__init(&ra->shadow, ra->cpu.tlb, layout->frames);
+	ra_prefault(layout->frames, RA_FRAMES_SIZE, MADV_POPULATE_WRITE);
+	ra_prefault(ra->cache.memo.nodes, sizeof(ra->cache.memo.nodes), MADV_POPULATE_WRITE);
+	runahead__prefault(ra);
 	return ra;
 }
 
@@ -130,6 +164,18 @@ void runahead__delete(struct runahead *ra)
 	munmap(ra, sizeof(struct layout));
 }
 
+void runahead__prefault(struct runahead *ra)
+{
+	size_t pages = ra->cache.nr_pages + ra->shadow.kept.nr;
+	size_t grown = ra->cache.code_used + pages * RA_PAGE_SIZE;
+
+	if (ra->prefaulted && grown - ra->prefaulted < RA_PREFAULT_SIZE / 8)
+		return;
+	ra->prefaulted = grown;
+	ra_cache__prefault(&ra->cache);
+	ra_kept__prefault(&ra->shadow.kept);
+}
+
 /* Will the kernel take the thread back to its system call? These errors are its own. */
 static bool restarts_syscall(const struct user_regs_struct *regs)
 {
@@ -138,8 +184,13 @@ static bool restarts_syscall(const struct user_regs_struct *regs)
 	return (s64)regs->orig_rax >= 0 && error >= 512 && error <= 516;
 }
 
-void runahead__start(struct runahead *ra, const struct ra_target *target,
-		     const struct arch_state *state)
+void runahead__select(struct runahead *ra, const struct ra_target *target)
+{
+	ra_shadow__start(&ra->shadow, target);
+	ra_cache__sync(&ra->cache);
+}
+
+void runahead__start(struct runahead *ra, const struct arch_state *state)
 {
 	const struct user_regs_struct *regs = &state->regs;
 
@@ -148,14 +199,13 @@ void runahead__start(struct runahead *ra, const struct ra_target *target,
 		ra->cpu.regs[i] = ((const unsigned long long *)regs)[ptrace_regs[i]];
 	ra_cpu__set_flags(&ra->cpu, regs->eflags & ~RA_FLAG_RF);
 	ra->cpu.has_shadow_stack = state->has_shadow_stack;
-	ra_shadow__start(&ra->shadow, target);
+	ra->cpu.instructions = 0;
+	ra_xstate__load(&ra->cpu, state);
 
-	ra->has_xstate = false;
 	ra->has_guessed = false;
 	ra->syscall_nr = -1;
-	ra->instructions = 0;
 	ra->slow_budget = SLOW_BUDGET;
-	ra->guess = ra_cache__guess(&ra->cache, regs->rip);
+	ra->exit = NULL;
 
 	if (regs->cs != X86_USER_CS)
 		ra->end = RUNAHEAD_END_32BIT;
@@ -167,136 +217,112 @@ void runahead__start(struct runahead *ra, const struct ra_target *target,
 		ra->end = RUNAHEAD_RUNNING;
 }
 
-/* Lend the CPU's x87 unit or MXCSR to the block. What it calls does no arithmetic on them. */
-static int run_with_xstate(struct runahead *ra, const struct ra_block *block)
+/* The copy's MXCSR and x87 state are lent to the CPU. What a run calls does no arithmetic. */
+static unsigned long run_code(struct ra_cpu *cpu, const u8 *code)
 {
-	struct user_fpregs_struct *fx = &ra->cpu.fx;
+	unsigned long result;
 	u32 our_mxcsr;
-	int result;
 
-	if (!ra->has_xstate)
-		ra_xstate__load(&ra->cpu, ra->state);
-	ra->has_xstate = true;
-
-	if (block->needs & RA_NEEDS_X87) {
-		asm volatile("stmxcsr %0; fxrstor64 %1" : "=m" (our_mxcsr) : "m" (*fx));
-		result = ra_cpu__run(&ra->cpu, block->code);
-		asm volatile("fxsave64 %0; fninit; ldmxcsr %1" : "=m" (*fx) : "m" (our_mxcsr));
-	} else if (block->needs & RA_NEEDS_MXCSR) {
-		asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (our_mxcsr) : "m" (fx->mxcsr));
-		result = ra_cpu__run(&ra->cpu, block->code);
-		asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (fx->mxcsr) : "m" (our_mxcsr));
-	} else {
-		result = ra_cpu__run(&ra->cpu, block->code);
-	}
-
-	if (block->needs & RA_NEEDS_VZEROUPPER && ra_xstate__has_ymm())
-		asm volatile("vzeroupper");
+	asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (our_mxcsr) : "m" (cpu->fx.mxcsr));
+	result = ra_cpu__run(cpu, code);
+	if (unlikely(cpu->x87_is_lent))
+		asm volatile("fxsave64 %0; fninit" : "=m" (cpu->fx));
+	cpu->x87_is_lent = false;
+	asm volatile("stmxcsr %0; ldmxcsr %1" : "=m" (cpu->fx.mxcsr) : "m" (our_mxcsr));
 	return result;
 }
 
-static enum runahead_end reach_syscall(struct runahead *ra, const struct ra_block *block)
+static enum runahead_end take_exit(struct runahead *ra, const struct ra_exit *exit)
 {
-	/* "int $0x80" and sysenter have the numbers of 32-bit programs. */
-	if (block->bytes[block->size - 1] == 0x05)
-		ra->syscall_nr = (int)ra->cpu.regs[RA_RAX];
-	ra->cpu.regs[RA_BLOCK_IP] += block->size;
-	ra->instructions += block->nr_insns;
-	return RUNAHEAD_END_SYSCALL;
-}
+	ra->cpu.regs[RA_IP] = ra->cpu.page + exit->next;
+	ra->exit = exit;
 
-static enum runahead_end run_block(struct runahead *ra, const struct ra_block *block)
-{
-	int result;
-
-	if (unlikely(block->end == RA_BLOCK_REFUSED))
-		return RUNAHEAD_END_INSTRUCTION;
-
-	ra->cpu.taken = true;
-	result = block->needs ? run_with_xstate(ra, block) : ra_cpu__run(&ra->cpu, block->code);
-	if (unlikely(result != RA_RUN_DONE))
-		return result == RA_RUN_FAULT ? RUNAHEAD_END_FAULT : RUNAHEAD_END_MEMORY;
-
-	/* If it has rewritten itself, we may have run what the thread will not. */
-	if (unlikely(block->code_version != ra->shadow.code_version) &&
-	    !ra_cache__matches(block, &ra->shadow, block->ip))
-		return RUNAHEAD_END_INSTRUCTION;
-
-	if (likely(block->end < RA_BLOCK_INTERPRETS))
+	switch (exit->kind) {
+	case RA_EXIT_LINK:
+	case RA_EXIT_STRADDLE:
 		return RUNAHEAD_RUNNING;
-	if (block->end == RA_BLOCK_SYSCALL)
-		return reach_syscall(ra, block);
-	ra->has_guessed |= ra_op_is_guess(block->op.kind);
-	return ra_op__interpret(&block->op, &ra->cpu, &ra->shadow, &ra->slow_budget);
+	case RA_EXIT_INTERPRET:
+		ra->has_guessed |= ra_op_is_guess(exit->op->kind);
+		return ra_op__interpret(exit->op, &ra->cpu, &ra->shadow, &ra->slow_budget);
+	case RA_EXIT_SYSCALL:
+		ra->syscall_nr = (int)ra->cpu.regs[RA_RAX];
+		return RUNAHEAD_END_SYSCALL;
+	case RA_EXIT_SYSCALL_32:
+		return RUNAHEAD_END_SYSCALL;
+	default:
+		return RUNAHEAD_END_INSTRUCTION;
+	}
 }
 
-static enum runahead_end take_branch(struct runahead *ra, struct ra_block *block,
-				     struct runahead_branch *branch)
+/* From 2^47 on, an address may not be canonical: the branch would fault, not be taken. */
+static enum runahead_end check_target(struct runahead *ra)
 {
-	branch->desc = block->branch;
-	branch->from = block->ip + block->size - block->branch.len;
-	branch->instructions = ra->instructions;
-	if (branch_desc_is_direct(&block->branch)) {
-		branch->desc.target += block->ip;
-		branch->to = branch->desc.target;
-		ra->guess = &block->next[1];
-	} else {
-		branch->to = ra->cpu.regs[RA_RESULT];
-		ra->guess = ra_cache__guess(&ra->cache, branch->to);
+	u64 ip = ra->cpu.regs[RA_IP];
+
+	if (likely(!(ip >> 47)) || ra->cpu.log == ra->log || ra_shadow__code(&ra->shadow, ip))
+		return RUNAHEAD_RUNNING;
+	ra->cpu.log--;
+	return RUNAHEAD_END_FAULT;
+}
+
+static enum runahead_end run_once(struct runahead *ra)
+{
+	const u8 *code = ra_cache__find(&ra->cache, ra->exit);
+	unsigned long result;
+
+	if (!code)
+		return RUNAHEAD_END_MEMORY;
+
+	ra->exit = NULL;
+	ra->code_write = NULL;
+	result = run_code(&ra->cpu, code);
+
+	/* We may have run what the thread will not. */
+	if (unlikely(ra->code_write) && ra_cache__ran_stale_code(&ra->cache)) {
+		ra->cpu.log = ra->code_write;
+		return RUNAHEAD_END_INSTRUCTION;
 	}
 
-	/* Above this, an address may not be canonical: the branch would fault, not be taken. */
-	if (unlikely(branch->to >> 47) && !ra_shadow__code(&ra->shadow, branch->to))
+	switch (result) {
+	case RA_RUN_LOG_FULL:
+		ra->cpu.regs[RA_IP] = ra->cpu.log[-1].to;
+		return check_target(ra);
+	case RA_RUN_NOT_FOUND:
+		return check_target(ra);
+	case RA_RUN_MEMORY:
+		return RUNAHEAD_END_MEMORY;
+	case RA_RUN_FAULT:
 		return RUNAHEAD_END_FAULT;
-	ra->cpu.regs[RA_BLOCK_IP] = branch->to;
-	return RUNAHEAD_RUNNING;
-}
-
-/* A block's first use in a burst finds it, and what follows it, out of the CPU's caches. */
-static void prefetch_around(const struct ra_block *block)
-{
-	for (int i = 0; i < 3; i++)
-		__builtin_prefetch(block->code + 64 * i);
-	for (size_t i = 0; i < ARRAY_SIZE(block->next); i++) {
-		__builtin_prefetch(block->next[i]);
-		__builtin_prefetch((u8 *)block->next[i] + sizeof(*block));
+	default:
+		return take_exit(ra, (const struct ra_exit *)result);
 	}
 }
 
-enum runahead_end runahead__next(struct runahead *ra, u64 limit, struct runahead_branch *branch)
+enum runahead_end runahead__run(struct runahead *ra, u64 limit, struct runahead_branch *branches,
+				unsigned int *nr)
 {
-	while (ra->end == RUNAHEAD_RUNNING) {
-		u64 ip = ra->cpu.regs[RA_BLOCK_IP];
-		struct ra_block *block = *ra->guess;
+	struct runahead_branch *full = branches + *nr;
+	struct ra_cpu *cpu = &ra->cpu;
 
-		if (!block || block->ip != ip || block->code_version != ra->shadow.code_version) {
-			if (block)
-				prefetch_around(block);
-			block = ra_cache__find(&ra->cache, &ra->shadow, ip, ra->guess);
-			if (!block) {
-				ra->end = RUNAHEAD_END_MEMORY;
-				break;
-			}
-		}
-		if (ra->instructions + block->nr_insns > limit) {
-			/* The search may have emptied the cache, and the old guess with it. */
-			ra->guess = ra_cache__guess(&ra->cache, ip);
-			return RUNAHEAD_END_LIMIT;
-		}
+	ra->log = branches;
+	cpu->log = branches;
+	while (ra->end == RUNAHEAD_RUNNING && cpu->log < full && cpu->instructions < limit) {
+		u64 version = ra->shadow.code_version;
 
-		ra->end = run_block(ra, block);
-		if (ra->end != RUNAHEAD_RUNNING)
-			break;
-		ra->instructions += block->nr_insns;
-
-		if (block->end == RA_BLOCK_BRANCHES && ra->cpu.taken) {
-			ra->end = take_branch(ra, block, branch);
-			break;
-		}
-		ra->cpu.regs[RA_BLOCK_IP] = ip + block->size;
-		ra->guess = &block->next[0];
+		cpu->limit = limit;
+		cpu->branches_left = full - cpu->log;
+		ra->end = ra->slow_budget < 0 ? RUNAHEAD_END_LIMIT : run_once(ra);
+		if (ra->shadow.code_version != version)
+			ra->slow_budget -= CODE_WRITE_COST;
 	}
-	return ra->end;
+
+	*nr = cpu->log - branches;
+	return ra->end ?: cpu->log < full ? RUNAHEAD_END_LIMIT : RUNAHEAD_RUNNING;
+}
+
+bool runahead__confirm(struct runahead *ra)
+{
+	return ra_shadow__confirm(&ra->shadow);
 }
 
 void runahead__regs(const struct runahead *ra, struct user_regs_struct *regs)
@@ -314,7 +340,7 @@ size_t runahead__read(struct runahead *ra, u64 addr, void *buf, size_t size)
 
 u64 runahead__instructions(const struct runahead *ra)
 {
-	return ra->instructions;
+	return ra->cpu.instructions;
 }
 
 void runahead__syscall(const struct runahead *ra, struct syscall *call)
@@ -323,7 +349,7 @@ void runahead__syscall(const struct runahead *ra, struct syscall *call)
 
 	*call = (struct syscall) {
 		.nr	= ra->syscall_nr,
-		.ip	= regs[RA_BLOCK_IP],
+		.ip	= regs[RA_IP],
 		.args	= { regs[RA_RDI], regs[RA_RSI], regs[RA_RDX],
 			    regs[RA_R10], regs[RA_R8], regs[RA_R9] },
 	};

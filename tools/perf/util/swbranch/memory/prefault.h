@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The engine's stores grow while a thread is held, and a page fault in a virtual
+ * machine can take longer than a burst. So their next part is faulted in beforehand.
+ */
+#ifndef __PERF_RUNAHEAD_PREFAULT_H
+#define __PERF_RUNAHEAD_PREFAULT_H
+
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+#include <sys/mman.h>
+
+#include "tlb.h"
+
+#define RA_PREFAULT_SIZE	SZ_256K
+
+/* A store has @left bytes free from @next on. Before Linux 5.14 this does nothing. */
+static inline void ra_prefault(void *next, size_t left, int advice)
+{
+	madvise(next - (size_t)next % RA_PAGE_SIZE, min_t(size_t, left, RA_PREFAULT_SIZE), advice);
+}
+
+#endif /* __PERF_RUNAHEAD_PREFAULT_H */
