@@ -1,32 +1,54 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Run the tests of bad input, and of report and script, under ASan and UBSan.
+# Run the tests of bad input, of report and script, and of the software source
+# under ASan and UBSan.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+findings=$(mktemp -d)
+trap 'rm -rf "$scratch" "$findings"' EXIT
+# Some tests run perf as nobody.
+chmod 1777 "$findings"
 ln -s "$BUILD/perf-sanitize" "$scratch/perf"
 
 export PATH=$scratch:$PATH PERF_CONFIG=$scratch/config
 printf '[buildid]\n\tdir = %s\n' "$scratch/debug" >"$PERF_CONFIG"
 # Findings go to files, since the tests hide some of perf's messages. perf
 # leaves much for exit() to free, so leaks are not looked for.
-export ASAN_OPTIONS=detect_leaks=0:log_path=$scratch/finding
-export UBSAN_OPTIONS=print_stacktrace=1:log_path=$scratch/finding
+export ASAN_OPTIONS=detect_leaks=0:log_path=$findings/finding
+export UBSAN_OPTIONS=print_stacktrace=1:log_path=$findings/finding
 
-for name in bad_input filter report_{addresses,flags,hierarchy,history,select,slots,statistics} \
-	report_repeats; do
-	failed=
-	"$TREE/tools/perf/tests/shell/brstack_$name.sh" >"$scratch/output" 2>&1 || failed=1
-	if [ -z "$failed" ] && ! compgen -G "$scratch/finding.*" >/dev/null; then
-		echo "ok brstack_$name.sh passes, and ASan and UBSan find nothing"
-		continue
+# check NAME COMMAND...
+check() {
+	local name="$1 passes, and ASan and UBSan find nothing" failed=
+
+	"${@:2}" >"$scratch/output" 2>&1 || failed=1
+	if [ -z "$failed" ] && ! compgen -G "$findings/finding.*" >/dev/null; then
+		echo "ok $name"
+		return
 	fi
-	echo "not ok brstack_$name.sh passes, and ASan and UBSan find nothing"
-	{ sed '/^ok/d' "$scratch/output"; find "$scratch" -name 'finding.*' -exec cat {} +; } |
+	echo "not ok $name"
+	{ sed '/^ok/d' "$scratch/output"; find "$findings" -name 'finding.*' -exec cat {} +; } |
 		sed -n '1,60s/^/    /p'
-	rm -f "$scratch"/finding.*
+	rm -f "$findings"/finding.*
+}
+
+# perf_test DESCRIPTION: "perf test" succeeds whatever its tests do
+perf_test() {
+	perf test -v "$1" 2>&1 | awk '{ print } /: Ok$/ { ok++ } /: (FAILED|Skip)/ { bad++ }
+				      END { exit bad || !ok }'
+}
+
+for name in brstack_{bad_input,filter} \
+	brstack_report_{addresses,flags,hierarchy,history,select,slots,statistics,repeats} \
+	record_sw_{changes,filters}; do
+	check "$name.sh" "$TREE/tools/perf/tests/shell/$name.sh"
+done
+
+for name in "run-ahead "{"against single-stepping","against the CPU","on awkward","on random"} \
+	"software source, pacing"; do
+	check "perf test \"$name\"" perf_test "Branch stacks: $name"
 done

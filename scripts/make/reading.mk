@@ -4,9 +4,9 @@
 
 .PHONY: perf-sanitize test-sanitize fuzz test-fuzz bench-reading
 
-# Unoptimised, and without the parts that reading a branch stack does not need.
+# Unoptimised, and without the parts that branch stacks do not need.
 SANITIZE_FLAGS := DEBUG=1 WERROR=0 NO_JEVENTS=1 NO_AUXTRACE=1 NO_LIBTRACEEVENT=1 NO_SLANG=1 \
-	NO_LIBUNWIND=1 NO_DWARF=1 NO_LIBZYDIS=1 NO_LIBNUMA=1 NO_LIBCRYPTO=1 NO_CAPSTONE=1 \
+	NO_LIBUNWIND=1 NO_DWARF=1 NO_LIBNUMA=1 NO_LIBCRYPTO=1 NO_CAPSTONE=1 \
 	EXTRA_CFLAGS='-fsanitize=address,undefined' \
 	LDFLAGS='-static-libasan -static-libubsan'
 
