@@ -24,7 +24,8 @@ CACHE = TOP / "build/exact-counts"
 
 # The default rate would need an hour to see a compiler's 80,000 edges often enough.
 RATE = "8000"
-RECORD_EDGES = RECORD + ["-j", "any,u,save_type", "-F", RATE]
+RECORD_TYPES = RECORD + ["-j", "any,u,save_type"]
+RECORD_EDGES = RECORD_TYPES + ["-F", RATE]
 
 CALLGRIND = ["valgrind", "-q", "--tool=callgrind", "--trace-children=yes", "--collect-jumps=yes",
              "--dump-instr=yes", "--dump-line=no", "--compress-pos=no", "--compress-strings=no",

@@ -36,6 +36,7 @@ class Program:
     request: str
     # The text of its script or its input, where the request is not all of that.
     work: str = ""
+    threads: int = 1
 
 
 def output(*argv: str) -> str:

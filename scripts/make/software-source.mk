@@ -3,8 +3,10 @@
 # The software source on real programs and servers: what it costs, and how good
 # its profiles are.
 
+SOFTWARE_BENCHES := $(addprefix bench-,overhead overlap pause latency loops short breakdown)
+
 .PHONY: servers demo-service test-demo-service test-redis test-servers test-cpython \
-	bench-overhead bench-overlap bench-memory bench-pause bench-latency bench-loops
+	bench-memory $(SOFTWARE_BENCHES)
 
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
@@ -31,13 +33,12 @@ test-cpython: all packages-cpython
 	scripts/test-cpython.sh
 
 # BENCH_ARGS="SECONDS NAME..." shortens one of these, or runs a part of it.
-BENCHES += overhead overlap memory pause latency loops
-bench-overlap bench-pause: servers
+BENCHES += overhead overlap memory pause latency loops short breakdown
+bench-overhead bench-overlap bench-pause: servers
 bench-latency: packages-redis
-bench-pause: first-release
-bench-pause bench-latency bench-loops: stock
-bench-overhead bench-overlap bench-pause bench-latency bench-loops: bench-%: \
-		all packages-bench-software-source
+bench-pause bench-short: first-release
+bench-pause bench-latency bench-loops bench-short bench-breakdown: stock
+$(SOFTWARE_BENCHES): bench-%: all packages-bench-software-source
 	$(RUN_PYTHON) scripts/bench/$*.py $(BENCH_ARGS)
 
 bench-memory: all packages-bench-software-source
