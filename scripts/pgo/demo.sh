@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Optimise CPython with BOLT from three kinds of profile, and compare the results.
-# PROFILE_ROUNDS sets the length of the recordings, and RUNS how often each is timed.
+# PROFILE_ROUNDS sets the length of the recordings, and RUNS how often each is timed at most.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -53,4 +53,5 @@ step pgo-instrumented "Profiling it with BOLT's instrumentation" profile_instrum
 for profile in branches samples instrumented; do
 	step "pgo-bolt-$profile" "Optimising it from $profile.fdata" optimise "$profile"
 done
-python3 "$TOP/scripts/pgo/compare.py" "${RUNS:-30}" "${workload[@]}"
+PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$TOP/scripts/bench \
+	python3 "$TOP/scripts/pgo/compare.py" "${RUNS:-60}" "${workload[@]}"
