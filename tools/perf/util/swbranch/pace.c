@@ -18,7 +18,7 @@
 #define LONGEST_PERIOD	(40 * NSEC_PER_MSEC)
 
 /* The first bursts are dear, with nothing cached, and a short program has no others. */
-#define START_ALLOWANCE	(6 * NSEC_PER_MSEC)
+#define START_ALLOWANCE	(10 * NSEC_PER_MSEC)
 
 /* At the default rate, a burst runs one instruction for this much CPU time. */
 #define NS_PER_WORK	300

@@ -235,6 +235,14 @@ static void note_report(struct swbranch *sw, const struct visit_report *report)
 	}
 }
 
+static void read_reports(struct swbranch *sw, int flags)
+{
+	struct visit_report report;
+
+	while (!sw->tracer_is_gone && receive_report(sw, &report, flags))
+		note_report(sw, &report);
+}
+
 /* Ask the tracer whether it can visit @tid. Returns false after telling the user why not. */
 static bool probe(struct swbranch *sw, enum invitation_kind kind, pid_t pid, pid_t tid)
 {
@@ -381,8 +389,11 @@ int swbranch__read(struct swbranch *sw, struct mmap *map, void *to, swbranch_pus
 	}
 
 	sw->sampled_ns += nr * sw->tick;
-	if (nr && !sw->is_stopped)
+	if (nr && !sw->is_stopped) {
+		/* First, as a thread is not invited while its last visit seems to go on. */
+		read_reports(sw, MSG_DONTWAIT);
 		schedule__note_ticks(&sw->schedule, map, nr, &newest);
+	}
 	return err;
 }
 
@@ -397,14 +408,6 @@ static void set_heartbeat(struct swbranch *sw, u64 period)
 	else
 		timerfd_settime(sw->heartbeat, 0, &when, NULL);
 	sw->heartbeat_ns = period;
-}
-
-static void read_reports(struct swbranch *sw, int flags)
-{
-	struct visit_report report;
-
-	while (!sw->tracer_is_gone && receive_report(sw, &report, flags))
-		note_report(sw, &report);
 }
 
 /**

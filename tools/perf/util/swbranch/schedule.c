@@ -19,7 +19,7 @@
  * A look is one reading of all the ring buffers. The kernel wakes perf for one
  * every few ticks. A timer does too: often at first, then seldom.
  */
-#define START		(20 * NSEC_PER_MSEC)
+#define START		(50 * NSEC_PER_MSEC)
 #define START_LOOK	NSEC_PER_MSEC
 #define IDLE_LOOK	(100 * NSEC_PER_MSEC)
 

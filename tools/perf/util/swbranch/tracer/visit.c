@@ -20,6 +20,9 @@
 /* The timer's delay for a thread that may not live long. */
 #define NEWBORN_DELAY	(20 * NSEC_PER_USEC)
 
+/* Visits stand for less than this only at the start of a recording. */
+#define SETTLED_PERIOD	(5 * NSEC_PER_MSEC)
+
 /* A visit ends when it is this old and the thread is asleep, or this old in any case. */
 #define SLEEP_PATIENCE	(250 * NSEC_PER_MSEC)
 #define RUN_PATIENCE	NSEC_PER_SEC
@@ -294,8 +297,9 @@ static enum visit_end run_burst(struct visit *visit)
 
 	report->has_burst = true;
 	visit->burst_start = clock__ns(CLOCK_THREAD_CPUTIME_ID);
-	/* A young process may be gone before its code could be confirmed. */
-	visit->admission.target.may_assume = report->invitation.kind == INVITE_RUNNING;
+	/* A short program may be gone before its code could be confirmed. */
+	visit->admission.target.may_assume = report->invitation.kind == INVITE_RUNNING &&
+					     report->invitation.period >= SETTLED_PERIOD;
 	for (;;) {
 		struct syscall call;
 

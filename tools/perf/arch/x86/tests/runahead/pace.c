@@ -113,7 +113,7 @@ static int test__start(struct test_suite *test __maybe_unused, int subtest __may
 	first = run(&m, 0.01).visits * 0.01;
 	rest = run(&m, 0.99).visits * 0.99;
 	return verdict(is_within("visits in 10 ms", first, 5, 15) &&
-		       is_within("held in the first second, %", (first + rest) / 20, 1, 2.5));
+		       is_within("held in the first second, %", (first + rest) / 20, 1, 3));
 }
 
 static int test__slow_burst(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
