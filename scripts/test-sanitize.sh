@@ -26,6 +26,10 @@ check() {
 	local name="$1 passes, and ASan and UBSan find nothing" failed=
 
 	"${@:2}" >"$scratch/output" 2>&1 || failed=1
+	# ASan does not know the stack that clone() gives the tracer, and says so as that exits.
+	find "$findings" -type f -exec \
+		sed -i '/ASan is ignoring requested __asan_handle_no_return/,+2d' {} +
+	find "$findings" -type f -empty -delete
 	if [ -z "$failed" ] && ! compgen -G "$findings/finding.*" >/dev/null; then
 		echo "ok $name"
 		return
@@ -36,10 +40,10 @@ check() {
 	rm -f "$findings"/finding.*
 }
 
-# perf_test DESCRIPTION: "perf test" succeeds whatever its tests do
+# perf_test DESCRIPTION: "perf test" takes only a number for a whole suite, and always succeeds
 perf_test() {
-	perf test -v "$1" 2>&1 | awk '{ print } /: Ok$/ { ok++ } /: (FAILED|Skip)/ { bad++ }
-				      END { exit bad || !ok }'
+	perf test list 2>&1 | sed -n "s/^ *\([0-9]*\): $1.*/\1/p" | xargs -r perf test -v 2>&1 |
+		awk '{ print } /: Ok$/ { ok++ } /: (FAILED|Skip)/ { bad++ } END { exit bad || !ok }'
 }
 
 for name in brstack_{bad_input,filter} \
