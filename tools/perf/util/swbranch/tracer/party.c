@@ -333,8 +333,11 @@ bool party__leave(struct party *party, const bool *quit)
 		bool stay = must_stay(party, clock__now() > deadline, READ_ONCE(*quit));
 		struct tracee *tracee = next_event(party, stay ? 0 : WNOHANG);
 
-		if (!tracee && !stay)
+		if (!tracee && !stay && party->timer.fd < 0)
 			break;
+		/* This is slow, and a signal that comes after the last look is not mended. */
+		if (!tracee && !stay)
+			timer__close(&party->timer);
 		if (tracee && tracee->is_guard)
 			serve_guard(party, tracee);
 		else if (tracee)
@@ -343,7 +346,7 @@ bool party__leave(struct party *party, const bool *quit)
 			restart__watch(watched);
 	}
 
-	timer__finish(&party->timer);
+	timer__close(&party->timer);
 	party__for_each(party, tracee)
 		all_gone &= tracee->stop == STOP_GONE;
 	return all_gone;

@@ -454,10 +454,7 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 		};
 		send_report(&visit, VISIT_LOST_PRIVILEGE);
 	}
-	/* With a tracee left, skip the slow close: until we exit, a signal could wake it. */
-	if (is_free) {
-		timer__close(&visit.party.timer);
+	if (is_free)
 		alarm__set(0);
-	}
 	return is_free;
 }
