@@ -17,9 +17,12 @@ static bool is_debugger(pid_t tracer)
 	return task__status(tracer, &status) && strcmp(status.name, TRACER_NAME);
 }
 
-static enum visit_end judge_thread(const struct task_status *status, pid_t tid, bool wide,
+static enum visit_end judge_thread(struct admission *admission, pid_t tid, bool wide,
 				   struct visit_report *report)
 {
+	const struct task_status *status = &admission->status;
+	bool is_claimed;
+
 	if (wide && status->pid == 1)
 		return VISIT_INIT;
 	if (wide && task__is_real_time(tid))
@@ -30,11 +33,12 @@ static enum visit_end judge_thread(const struct task_status *status, pid_t tid, 
 		report->error = status->tracer;
 		return is_debugger(status->tracer) ? VISIT_DEBUGGED : VISIT_BUSY;
 	}
-	if (status->threads > MAX_GUARDS && task__ignores_child(tid, status))
+	is_claimed = claim__make(&admission->claim, tid, status);
+	if (status->threads > MAX_GUARDS && admission->claim.is_parent)
 		return VISIT_CROWDED;
 	if (timer__would_discard_sigcont(status))
 		return status->blocked & SIGNAL_BIT(SIGCONT) ? VISIT_SIGCONT : VISIT_SIGNAL;
-	return VISIT_COMPLETE;
+	return is_claimed ? VISIT_COMPLETE : VISIT_BUSY;
 }
 
 static enum visit_end start_engine(struct admission *admission,
@@ -70,7 +74,7 @@ enum visit_end admit(struct admission *admission, const struct swbranch_config *
 		return VISIT_EXITED;
 	strlcpy(report->name, status->name, sizeof(report->name));
 
-	end = is_ours ? VISIT_COMPLETE : judge_thread(status, tid, config->wide, report);
+	end = is_ours ? VISIT_COMPLETE : judge_thread(admission, tid, config->wide, report);
 	if (end != VISIT_COMPLETE)
 		return end;
 

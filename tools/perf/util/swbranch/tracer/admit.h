@@ -7,6 +7,7 @@
 #define __PERF_SWBRANCH_ADMIT_H
 
 #include "engines.h"
+#include "parents.h"
 #include "../task.h"
 
 /**
@@ -14,16 +15,18 @@
  * @status: its state
  * @target: the files through which its memory is read
  * @key: which engine it needs
+ * @claim: on its process, which the caller must drop
  */
 struct admission {
 	struct task_status	status;
 	struct ra_target	target;
 	struct engine_key	key;
+	struct claim		claim;
 };
 
 /*
  * For the thread that @report is about. Returns VISIT_COMPLETE, or why not, with
- * the details in @report. Either way, close @admission->target afterwards.
+ * the details in @report. Either way, close its target and drop its claim afterwards.
  * With @is_ours, the thread is our tracee already.
  */
 enum visit_end admit(struct admission *admission, const struct swbranch_config *config,

@@ -155,17 +155,25 @@ bool call__may_fall_short(const struct syscall *call, pid_t tid)
 	       is_blocking(tid, call->args[0]);
 }
 
-bool call__asleep_in(pid_t tid, enum call_kind *kind)
+/* The call in which @tid sleeps, with its first four arguments. Fails if it is running. */
+static bool read_sleep(pid_t tid, struct syscall *call)
 {
-	struct syscall call = { .nr = -1 };
 	char text[256] = "";
 
+	*call = (struct syscall) {};
 	task__read(tid, "syscall", text, sizeof(text));
-	if (strstarts(text, "running"))
+	if (sscanf(text, "%ld %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64, &call->nr,
+		   &call->args[0], &call->args[1], &call->args[2], &call->args[3]) != 5)
+		call->nr = -1;
+	return !strstarts(text, "running");
+}
+
+bool call__asleep_in(pid_t tid, enum call_kind *kind)
+{
+	struct syscall call;
+
+	if (!read_sleep(tid, &call))
 		return false;
-	if (sscanf(text, "%ld %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64, &call.nr,
-		   &call.args[0], &call.args[1], &call.args[2], &call.args[3]) != 5)
-		call.nr = -1;
 	*kind = kind_of(&call, tid);
 	return true;
 }
@@ -190,6 +198,24 @@ static u64 socket_timeout(pid_t pid, int fd, int option)
 	close(copy);
 	close(process);
 	return (u64)(timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC) ?: NO_TIMEOUT;
+}
+
+bool call__awaits_socket_timeout(pid_t pid, pid_t tid)
+{
+	struct syscall call;
+	int fd;
+
+	if (!read_sleep(tid, &call) || call.nr < 0 || kind_of(&call, tid) != CALL_OTHER)
+		return false;
+	/* A receive of several messages may have some already. */
+	if (call__may_fall_short(&call, tid) ||
+	    (find_rule(call.nr)->form == IN_SOCKET && call.args[2] > 1))
+		return false;
+
+	fd = call.args[0];
+	return kind_of_file(tid, fd) == CALL_MENDABLE &&
+	       (socket_timeout(pid, fd, SO_RCVTIMEO) != NO_TIMEOUT ||
+		socket_timeout(pid, fd, SO_SNDTIMEO) != NO_TIMEOUT);
 }
 
 u64 call__timeout(const struct syscall *call, pid_t pid, pid_t tid, long *timed_out)

@@ -33,6 +33,8 @@ bool call__is_final(const struct syscall *call);
 bool call__may_fall_short(const struct syscall *call, pid_t tid);
 /* The kind of the call in which @tid sleeps. Fails if it is running. */
 bool call__asleep_in(pid_t tid, enum call_kind *kind);
+/* Does @tid sleep in a CALL_OTHER that any signal would fail, and that can be made again? */
+bool call__awaits_socket_timeout(pid_t pid, pid_t tid);
 /*
  * The timeout, in nanoseconds, of the call that stopped thread @tid of process
  * @pid has left. Sets @timed_out to what the call returns when that has passed.

@@ -49,15 +49,13 @@ static void seize(void *arg)
 }
 
 unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_status *status,
-			   long options)
+			   bool forks, long options)
 {
 	struct perf_thread_map *threads;
 	unsigned int nr = 0;
-	bool forks;
 
 	if (status->threads < 2 || status->threads > MAX_GUARDS)
 		return 0;
-	forks = task__ignores_child(tid, status);
 	if (!forks && tid != status->pid)
 		return 0;
 

@@ -17,8 +17,8 @@
 /* A process with more threads is not searched: that would cost more than the burst. */
 #define MAX_GUARDS	64
 
-/* Seize those of @tid's siblings that need it, into @guards. Returns how many. */
+/* Seize the siblings that need it, into @guards, and return how many. @forks: see parents.h. */
 unsigned int guards__seize(struct tracee *guards, pid_t tid, const struct task_status *status,
-			   long options);
+			   bool forks, long options);
 
 #endif /* __PERF_SWBRANCH_GUARD_H */

@@ -24,14 +24,14 @@
 #define party__for_each(party, t)	\
 	for (struct tracee *t = (party)->tracees; t < (party)->tracees + (party)->nr; t++)
 
-int party__seize(struct party *party, pid_t tid, const struct task_status *status)
+int party__seize(struct party *party, pid_t tid, const struct task_status *status, bool forks)
 {
 	if (ptrace(PTRACE_SEIZE, tid, NULL, OPTIONS))
 		return -errno;
 
 	party->tracees[0] = (struct tracee) { .pid = status->pid, .tid = tid };
 	tracee__note_status(party->tracees, status);
-	party->nr = 1 + guards__seize(party->tracees + 1, tid, status, OPTIONS);
+	party->nr = 1 + guards__seize(party->tracees + 1, tid, status, forks, OPTIONS);
 	return 0;
 }
 
@@ -324,13 +324,27 @@ static bool must_stay(struct party *party, bool is_late, bool quit)
 	return false;
 }
 
+/*
+ * A signal in the instant in which we leave a sleeper by exiting cannot be mended.
+ * Where it would give EINTR and we have not waited long for one, stop the thread
+ * ourselves. A timeout that we cannot read then starts again, up to 10 ms late.
+ */
+static bool wake_to_leave(struct tracee *tracee)
+{
+	if (tracee->stop != STOP_NONE || !call__awaits_socket_timeout(tracee->pid, tracee->tid))
+		return false;
+	return !ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
+}
+
 bool party__leave(struct party *party, const bool *quit)
 {
 	u64 deadline = clock__now() + SIGNAL_WAIT;
-	bool all_gone = true;
+	bool all_gone = true, is_woken = party->nr && wake_to_leave(party->tracees);
 
 	while (party->nr) {
-		bool stay = must_stay(party, clock__now() > deadline, READ_ONCE(*quit));
+		bool is_late = clock__now() > deadline;
+		bool stay = (is_woken && !is_late && party->tracees->stop != STOP_GONE) ||
+			    must_stay(party, is_late, READ_ONCE(*quit));
 		struct tracee *tracee = next_event(party, stay ? 0 : WNOHANG);
 
 		if (!tracee && !stay && party->timer.fd < 0)

@@ -30,8 +30,8 @@ struct party {
 	struct tracee	tracees[1 + MAX_GUARDS];
 };
 
-/* Seize @tid without stopping it. Returns 0 or a negative error number. */
-int party__seize(struct party *party, pid_t tid, const struct task_status *status);
+/* Seize @tid without stopping it, and its guards. Returns 0 or a negative error number. */
+int party__seize(struct party *party, pid_t tid, const struct task_status *status, bool forks);
 /* Wait for the visited thread to stop, or for the alarm. The guards are seen to meanwhile. */
 enum stop party__wait(struct party *party);
 /* Let it go on with its signal, if it has one. With @to_call, it stops at system calls. */

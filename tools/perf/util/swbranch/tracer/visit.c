@@ -97,6 +97,17 @@ static enum visit_end check_patience(struct visit *visit)
 	       VISIT_COMPLETE : VISIT_SLEPT;
 }
 
+/*
+ * An ignored signal during a stop wakes a sibling. That may take the next one too,
+ * after it has woken the visited thread, which then gets EINTR without a stop.
+ */
+static bool is_ignored_among_threads(const struct visit *visit, int sig)
+{
+	const struct task_status *status = &visit->admission.status;
+
+	return status->threads > 1 && status->ignored & SIGNAL_BIT(sig);
+}
+
 /* Wait for the timer's stop or, with @to_call, a system call's. Signals are passed on. */
 static enum visit_end await_stop(struct visit *visit, bool to_call)
 {
@@ -114,7 +125,8 @@ static enum visit_end await_stop(struct visit *visit, bool to_call)
 			break;
 		case STOP_SIGNAL:
 			if (++visit->signals > MAX_SIGNALS ||
-			    restart__is_interrupted(party->tracees))
+			    restart__is_interrupted(party->tracees) ||
+			    (!to_call && is_ignored_among_threads(visit, party->tracees->sig)))
 				return VISIT_SIGNAL;
 			party__resume(party, to_call);
 			break;
@@ -331,7 +343,7 @@ static enum visit_end seize(struct visit *visit)
 
 	visit->start = clock__now();
 	report->error = -party__seize(&visit->party, report->invitation.tid,
-				      &visit->admission.status);
+				      &visit->admission.status, visit->admission.claim.is_parent);
 	if (!report->error)
 		return VISIT_COMPLETE;
 	if (!task__status(report->invitation.tid, &status))
@@ -361,7 +373,7 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	/* Far too many timers end just after a slow instruction, so those get another try. */
 	while ((end = await_stop(visit, false)) == VISIT_COMPLETE) {
 		if (++visit->timer_rounds > MAX_TIMER_REPEATS ||
-		    !arch__follows_slow_instruction(tid))
+		    visit->admission.claim.is_parent || !arch__follows_slow_instruction(tid))
 			break;
 		timer__repeat(&party->timer);
 		party__resume(party, false);
@@ -448,6 +460,7 @@ bool visit__make(const struct channel *channel, const struct invitation *invitat
 	send_report(&visit, end);
 
 	is_free = party__leave(&visit.party, quit);
+	claim__drop(&visit.admission.claim);
 	if (visit.party.lost_privilege) {
 		visit.report = (struct visit_report) {
 			.invitation = { .kind = INVITE_PROBE, .pid = invitation->pid },

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A parent is a thread that has siblings, ignores SIGCHLD, and has had a child of late.
+ *
+ * While it is traced, that signal wakes it. A sibling that comes back from a stop of
+ * its own may then take the signal, and the parent gets EINTR without a stop. So no
+ * sibling is visited at the same time as a parent.
+ */
+#ifndef __PERF_SWBRANCH_PARENTS_H
+#define __PERF_SWBRANCH_PARENTS_H
+
+#include <linux/list.h>
+
+#include "../task.h"
+
+/**
+ * struct claim - a visit's claim on a process. All zeroes is none.
+ * @node: among all claims
+ * @pid: the process
+ * @is_parent: the visited thread is a parent
+ */
+struct claim {
+	struct list_head	node;
+	pid_t			pid;
+	bool			is_parent;
+};
+
+/* Returns false if thread @tid cannot be visited beside the visits that are going on. */
+bool claim__make(struct claim *claim, pid_t tid, const struct task_status *status);
+void claim__drop(struct claim *claim);
+
+#endif /* __PERF_SWBRANCH_PARENTS_H */
