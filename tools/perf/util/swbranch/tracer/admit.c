@@ -38,7 +38,10 @@ static enum visit_end judge_thread(struct admission *admission, pid_t tid, bool 
 		return VISIT_CROWDED;
 	if (timer__would_discard_sigcont(status))
 		return status->blocked & SIGNAL_BIT(SIGCONT) ? VISIT_SIGCONT : VISIT_SIGNAL;
-	return is_claimed ? VISIT_COMPLETE : VISIT_BUSY;
+	if (!is_claimed ||
+	    (admission->claim.is_parent && !parent__await_siblings(status->pid, tid)))
+		return VISIT_BUSY;
+	return VISIT_COMPLETE;
 }
 
 static enum visit_end start_engine(struct admission *admission,

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
+#include <unistd.h>
 #include <linux/kernel.h>
+#include <perf/threadmap.h>
 
 #include "../clock.h"
+#include "guard.h"
 #include "parents.h"
+#include "util/thread_map.h"
 
 /* A thread that forks again and again may be between two children. */
 #define PARENT_MEMORY	NSEC_PER_SEC
+#define SIBLING_WAIT	(20 * NSEC_PER_MSEC)
 
 static struct parent {
 	pid_t	tid;
@@ -51,4 +56,30 @@ void claim__drop(struct claim *claim)
 	pthread_mutex_lock(&lock);
 	list_del(&claim->node);
 	pthread_mutex_unlock(&lock);
+}
+
+static bool has_yet_to_run(pid_t tid, u64 cpu_ns)
+{
+	struct task_status status;
+
+	return task__cpu_ns(tid) == cpu_ns && task__status(tid, &status) && status.state == 'R';
+}
+
+bool parent__await_siblings(pid_t pid, pid_t tid)
+{
+	struct perf_thread_map *threads = thread_map__new_by_pid(pid);
+	int nr = threads ? min(perf_thread_map__nr(threads), MAX_GUARDS) : 0;
+	u64 deadline = clock__now() + SIBLING_WAIT, cpu_ns[MAX_GUARDS];
+
+	for (int i = 0; i < nr; i++)
+		cpu_ns[i] = task__cpu_ns(perf_thread_map__pid(threads, i));
+	for (int i = 0; i < nr; i++) {
+		pid_t sibling = perf_thread_map__pid(threads, i);
+
+		while (sibling != tid && has_yet_to_run(sibling, cpu_ns[i]) &&
+		       clock__now() < deadline)
+			usleep(200);
+	}
+	perf_thread_map__put(threads);
+	return clock__now() < deadline;
 }

@@ -28,5 +28,10 @@ struct claim {
 /* Returns false if thread @tid cannot be visited beside the visits that are going on. */
 bool claim__make(struct claim *claim, pid_t tid, const struct task_status *status);
 void claim__drop(struct claim *claim);
+/*
+ * A sibling that an earlier visit let go may still wait for a CPU, on its way back
+ * from its stop. Wait until each has run. Returns false if that takes too long.
+ */
+bool parent__await_siblings(pid_t pid, pid_t tid);
 
 #endif /* __PERF_SWBRANCH_PARENTS_H */
