@@ -18,6 +18,19 @@ trips() {
 	grep -c "^$1+[^/]*/$1+" branches
 }
 
+# run_enough ARGUMENT...: as run, and again while there are too few trips to judge by
+run_enough() {
+	local tries
+
+	: >earlier
+	for ((tries = 0; tries < 8; tries++)); do
+		run "$@"
+		cat branches >>earlier
+		cp earlier branches
+		[ "$(trips first)" -lt 6000 ] || break
+	done
+}
+
 calls() {
 	grep -c "^[^/]*/$1+0x0/" branches
 }
@@ -44,12 +57,12 @@ betweens=(nothing system_call read_clock short_sleep round_trip anonymous_page f
 	  own_signal)
 [ "$(uname -m)" != x86_64 ] || betweens+=(run_rdtsc run_cpuid)
 for between in "${betweens[@]}"; do
-	run "$between" 600
+	run_enough "$between" 600
 	check_thirds "three identical functions get a third each, around: $between"
 	check_no_match "and there is no warning, around: $between" 'cut short' "$(cat record.log)"
 done
 
-run system_call 600 -F 8000
+run_enough system_call 600 -F 8000
 check_thirds "and at a high rate"
 
 # Each burst sees only one of the three, so chance alone moves the shares by some points.

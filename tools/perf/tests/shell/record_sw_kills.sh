@@ -37,14 +37,25 @@ kill_once() {
 
 # kill_in_visits TRIES WHOM...: WHOM is recorder, tracer or engine
 kill_in_visits() {
-	local name="SIGKILL to ${*:2}" try
+	local name="SIGKILL to ${*:2}" try stage
 
 	: >hits
 	for ((try = 0; try < $1; try++)); do
 		kill_once "${stages[try % ${#stages[@]}]}" "${@:2}" || break
 	done 2>/dev/null
 	check_equal "$name, $1 times: the program runs on" "$1" $try
-	check_range "$name: many came inside a visit" $(($1 / 5)) "$1" "$(grep -vc outside hits)"
+
+	# These two are brief, and a busy machine can spoil the aim many times over.
+	for stage in burst call; do
+		for ((try = 0; try < 100; try++)); do
+			! grep -q $stage hits || break
+			kill_once $stage "${@:2}" 2>/dev/null && continue
+			fail "$name, aimed at a $stage: the program runs on"
+			break
+		done
+	done
+	check_range "$name: many came inside a visit" $(($1 / 5)) $(($1 + 200)) \
+		"$(grep -vc outside hits)"
 	check_match "$name: some came in a burst" burst "$(cat hits)"
 	check_match "$name: some came in a carried system call" call "$(cat hits)"
 }
