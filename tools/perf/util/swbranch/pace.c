@@ -156,3 +156,13 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 	stretch = max(stretch, pace->load_stretch);
 	pace->stretch = max(stretch, 1.0);
 }
+
+bool pace__is_lowered(const struct pace *pace)
+{
+	/* The first bursts are dear, so the rate is often a little low at first. */
+	const double tolerance = 1.25;
+	u64 longest_burst = pace->stack_period * pace->max_samples;
+
+	return pace->stack_period &&
+	       (pace->stretch > tolerance || longest_burst * tolerance < STEADY_PERIOD);
+}

@@ -54,5 +54,7 @@ u64 pace__next_period(const struct pace *pace);
 void pace__plan(const struct pace *pace, u64 cpu_ns, struct invitation *invitation);
 /* Note what a visit cost, and lower the rate if visits cost too much. */
 void pace__account(struct pace *pace, const struct visit_report *report, u64 now);
+/* Are there clearly fewer stacks than the user chose? */
+bool pace__is_lowered(const struct pace *pace);
 
 #endif /* __PERF_SWBRANCH_PACE_H */

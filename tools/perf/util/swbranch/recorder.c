@@ -227,8 +227,7 @@ static void note_report(struct swbranch *sw, const struct visit_report *report)
 	schedule__note_report(&sw->schedule, report);
 	summary__add(&sw->summary, report);
 
-	/* The first bursts are dear, so the rate is often a little low at first. */
-	if (sw->stack_period && sw->schedule.pace.stretch > 1.25 && !sw->told_rate) {
+	if (pace__is_lowered(&sw->schedule.pace) && !sw->told_rate) {
 		pr_warning("Software branch source: %" PRIu64 " stacks a second would starve the program: lowering the rate.\n",
 			   (u64)(NSEC_PER_SEC / sw->stack_period));
 		sw->told_rate = true;
