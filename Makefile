@@ -37,10 +37,10 @@ include $(sort $(wildcard scripts/make/*.mk))
 .PHONY: test test-long lint bench help FORCE
 
 test: ## Run every suite, or those in SUITES="..."
-	scripts/test.sh $(SUITES)
+	scripts/test/run.sh $(SUITES)
 
 test-long: ## Run the long proofs, or those in LONG_SUITES="..."
-	scripts/test.sh $(LONG_SUITES)
+	scripts/test/run.sh $(LONG_SUITES)
 
 lint: $(LINTS:%=lint-%) ## Run the linters and type checkers
 
@@ -58,4 +58,4 @@ help: ## Show this list
 
 # Installs the packages in scripts/packages/NAME.
 packages-%: FORCE
-	scripts/packages.sh $*
+	scripts/build/packages.sh $*

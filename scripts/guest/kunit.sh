@@ -20,7 +20,7 @@ done
 console=$BUILD/log/kunit-$cpu.log
 rm -f "$console"
 status=0
-scripts/guest.sh "${@:2}" APPEND="$append" CONSOLE="$console" PERF=0 CMD=: || status=$?
+scripts/guest/run.sh "${@:2}" APPEND="$append" CONSOLE="$console" PERF=0 CMD=: || status=$?
 [ -e "$console" ] || exit "$status"
 awk -v prefix="kunit $cpu:" -f "$HARNESS/ktap-to-tap.awk" "$console" || exit
 [ $status -eq 0 ] || echo "not ok kunit $cpu: the kernel survives the tests"

@@ -5,10 +5,10 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
-# shellcheck source=scripts/private-apt.sh
-. scripts/private-apt.sh
+# shellcheck source=scripts/build/private-apt.sh
+. scripts/build/private-apt.sh
 
-HARNESS=$TOP/tools/testing/selftests/branch_stack/guest
+HARNESS=$TOP/scripts/guest
 GUEST=$TOP/build/guest
 DEBIAN=bookworm
 
@@ -56,4 +56,10 @@ strict_step() {
 	local status=$?
 	set -e
 	[ $status -eq 0 ] || die_with_log "$2" "$log"
+}
+
+# copy_scripts DIR FILE...: so that those of the repository's scripts run in a guest
+copy_scripts() {
+	mkdir -p "$1"
+	cp --parents scripts/lib.sh "${@:2}" "$1"
 }

@@ -20,17 +20,17 @@ x86_64)
 	make --no-print-directory all
 	;;
 powerpc)
-	scripts/build-perf.sh "$name" linux "${cross[@]}" \
+	scripts/build/perf.sh "$name" linux "${cross[@]}" \
 		EXTRA_CFLAGS="-isystem $root/include" LDFLAGS="-L$root/lib -Wl,-rpath-link,$root/lib"
 	;;
 arm64)
 	# Optimised, since its engine is measured, and with the unwinders for call chains.
-	scripts/build-perf.sh "$name" linux "${cross[@]}" \
+	scripts/build/perf.sh "$name" linux "${cross[@]}" \
 		EXTRA_CFLAGS="-g0 -isystem $root/include -isystem $root/include/${CROSS%-}" \
 		LDFLAGS="-L$root/lib -Wl,-rpath-link,$root/lib"
 	;;
 powerpc-be)
-	scripts/build-perf.sh "$name" linux "${cross[@]}" NO_LIBELF=1 LDFLAGS=-static
+	scripts/build/perf.sh "$name" linux "${cross[@]}" NO_LIBELF=1 LDFLAGS=-static
 	;;
 esac >&2
 

@@ -18,26 +18,26 @@ MAKEOVERRIDES :=
 endif
 
 guest: ## Run CMD='...' in a copy of DIR on the patched kernel; CPU=power8|9|10|x86_64|arm64
-	scripts/guest.sh $(guest_settings)
+	scripts/guest/run.sh $(guest_settings)
 
 guest-kunit: ## Run the KUnit suites that match FILTER on CPU
 	scripts/guest/kunit.sh "$$GUEST_FILTER" $(guest_settings)
 
 demo-power: tree packages-guest packages-guest-powerpc ## Record with nine filters on an emulated POWER8
-	scripts/guest/demo-power.sh
+	scripts/demo/power.sh
 
 SUITES += guest
 test-guest:
-	scripts/guest/test-harness.sh
+	scripts/test/guest/harness.sh
 
 SUITES += guest-perf
 test-guest-perf: all packages-test-annotate packages-test-views
-	scripts/guest/test-perf.sh
+	scripts/test/guest/perf.sh
 
 LONG_SUITES += guest-software
 test-guest-software: packages-guest
-	scripts/guest/test-software-source.sh
+	scripts/test/guest/software-source.sh
 
 LONG_SUITES += package
 test-package: tree packages-guest packages-guest-powerpc packages-guest-x86_64 packages-kernel-deb
-	scripts/guest/test-package.sh
+	scripts/test/guest/package.sh

@@ -11,14 +11,14 @@ install uninstall: export INSTALL_PREFIX = $(PREFIX)
 install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
 
 install: tree packages-perf packages-install ## Install brperf in PREFIX (/usr/local), under DESTDIR
-	scripts/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" $(RELEASE) $(PERF_FLAGS)
+	scripts/build/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" $(RELEASE) $(PERF_FLAGS)
 
 uninstall: ## Remove what "make install" put in PREFIX
-	scripts/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" --remove
+	scripts/build/install.sh "$$INSTALL_PREFIX" "$$INSTALL_DESTDIR" --remove
 
 deb: tree packages-perf packages-install packages-deb ## Write a Debian package of brperf to build/
-	scripts/deb.sh $(RELEASE) $(PERF_FLAGS)
+	scripts/build/deb.sh $(RELEASE) $(PERF_FLAGS)
 
 SUITES += install
 test-install: all packages-install packages-deb packages-install-test
-	scripts/test-install.sh
+	scripts/test/install.sh

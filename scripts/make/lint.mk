@@ -6,10 +6,10 @@
 
 LINTS += style
 lint-style: tree packages-lint
-	scripts/lint.sh
+	scripts/test/lint.sh
 
 docs: packages-docs ## Build the manual as HTML in build/docs
-	sphinx-build -q -W -C -D project=brstack Documentation/admin-guide/branch-stacks build/docs
+	sphinx-build -q -W -C -D project=brstack Documentation build/docs
 
 LINTS += docs
 lint-docs: docs

@@ -8,24 +8,24 @@
 PERF_FLAGS ?=
 
 all: tree packages-perf ## Build build/perf (the default)
-	scripts/build-perf.sh perf linux $(PERF_FLAGS)
-	scripts/check-features.sh perf dwarf libelf libunwind libtraceevent libslang \
+	scripts/build/perf.sh perf linux $(PERF_FLAGS)
+	scripts/build/check-features.sh perf dwarf libelf libunwind libtraceevent libslang \
 		$(if $(filter x86_64,$(shell uname -m)),libzydis) \
 		$(if $(filter x86_64 aarch64,$(shell uname -m)),swbranch)
 
 stock: stock-tree packages-perf ## Build the unpatched perf as build/perf-stock
-	scripts/build-perf.sh perf-stock linux-stock $(PERF_FLAGS)
-	scripts/check-features.sh perf-stock dwarf libelf libunwind libtraceevent libslang
+	scripts/build/perf.sh perf-stock linux-stock $(PERF_FLAGS)
+	scripts/build/check-features.sh perf-stock dwarf libelf libunwind libtraceevent libslang
 
 first-release: ## Build the first release's perf as build/perf-release
-	scripts/build-release.sh
+	scripts/build/release.sh
 
 demo: all packages-demo ## Record, report, annotate and summarise a real program
-	scripts/demo.sh
+	scripts/demo/sqlite.sh
 
 SUITES += demo
 test-demo: all packages-demo
-	scripts/demo.sh >build/log/demo.log 2>&1 || { cat build/log/demo.log; false; }
+	scripts/demo/sqlite.sh >build/log/demo.log 2>&1 || { cat build/log/demo.log; false; }
 	grep -q ' COND ' build/log/demo.log && grep -q '# taken [0-9]' build/log/demo.log
 	echo "ok the demo has a report and an annotated function"
 	tail build/log/demo.log | grep -q 'this recording is .*BOLT'
@@ -35,13 +35,13 @@ TEST_PACKAGES := $(patsubst scripts/packages/%,packages-%,$(wildcard scripts/pac
 
 SUITES += perf
 test-perf: all stock $(TEST_PACKAGES)
-	scripts/unpack-go.sh
-	scripts/test-perf.sh
+	scripts/build/unpack-go.sh
+	scripts/test/perf.sh
 
 LONG_SUITES += perf-long
 test-perf-long: all stock $(TEST_PACKAGES)
-	BRANCH_LONG=1 scripts/test-perf.sh '(long)'
+	BRANCH_LONG=1 scripts/test/perf.sh '(long)'
 
 SUITES += upstream
 test-upstream: all
-	scripts/test-upstream.sh
+	scripts/test/upstream.sh

@@ -5,4 +5,4 @@
 .PHONY: demo-pgo
 
 demo-pgo: all packages-demo-pgo ## Optimise CPython with BOLT from a recording, and measure it
-	scripts/pgo/demo.sh
+	scripts/demo/pgo.sh

@@ -8,20 +8,20 @@ POWER_PACKAGES := packages-guest packages-guest-powerpc packages-guest-powerpc-b
 
 SUITES += power-classifier
 test-power-classifier: tree $(POWER_PACKAGES)
-	scripts/power/test-classifier.sh
+	scripts/test/power/classifier.sh
 
 SUITES += power
 test-power: all $(POWER_PACKAGES)
-	scripts/power/test.sh
+	scripts/test/power/test.sh
 
 LONG_SUITES += power-stock
 test-power-stock: tree $(POWER_PACKAGES)
-	scripts/power/test-stock.sh
+	scripts/test/power/stock.sh
 
 LINTS += power
 lint-power: tree $(POWER_PACKAGES)
-	scripts/power/lint.sh
+	scripts/test/power/lint.sh
 
 BENCHES += power
 bench-power: tree $(POWER_PACKAGES)
-	scripts/power/bench.sh
+	scripts/bench/power.sh

@@ -11,14 +11,14 @@ SOFTWARE_BENCHES := $(addprefix bench-,overhead overlap pause latency loops shor
 RUN_PYTHON := PYTHONDONTWRITEBYTECODE=1
 
 servers: packages-redis packages-servers
-	scripts/unpack-servers.sh
+	scripts/build/unpack-servers.sh
 
 demo-service: all packages-redis ## Record Redis under load, and report
-	$(RUN_PYTHON) scripts/bench/servers.py redis scripts/demo-service.sh
+	$(RUN_PYTHON) scripts/bench/servers.py redis scripts/demo/service.sh
 
 SUITES += demo-service
 test-demo-service: all packages-redis
-	$(RUN_PYTHON) scripts/test-demo-service.sh
+	$(RUN_PYTHON) scripts/test/demo-service.sh
 
 SUITES += redis
 test-redis: all stock packages-redis packages-bench-software-source
@@ -30,7 +30,7 @@ test-servers: all stock servers packages-bench-software-source
 
 LONG_SUITES += cpython
 test-cpython: all packages-cpython
-	scripts/test-cpython.sh
+	scripts/test/cpython.sh
 
 # BENCH_ARGS="SECONDS NAME..." shortens one of these, or runs a part of it.
 BENCHES += overhead overlap memory pause latency loops short breakdown advice

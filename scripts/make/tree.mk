@@ -5,23 +5,23 @@
 .PHONY: tree stock-tree patches series check-series test-tree
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
-	scripts/unpack.sh linux
-	scripts/assemble.sh
+	scripts/build/unpack.sh linux
+	scripts/build/assemble.sh
 
 stock-tree: packages-base
-	scripts/unpack.sh linux-stock
+	scripts/build/unpack.sh linux-stock
 
 patches: ## Write the commits and edits in build/linux back to the repository
-	scripts/write-back.sh
+	scripts/build/write-back.sh
 
 series: tree ## Write a cover letter and patches for "git am" to build/series
-	scripts/series.sh
+	scripts/build/series.sh
 
 check-series: series packages-perf packages-guest packages-guest-powerpc packages-guest-powerpc-be
 check-series: packages-guest-arm64
 check-series: packages-guest-x86_64 packages-lint ## Build what each patch touches, at that patch
-	scripts/check-series.sh
+	scripts/test/check-series.sh
 
 SUITES += tree
 test-tree: tree
-	scripts/test-tree.sh
+	scripts/test/tree.sh

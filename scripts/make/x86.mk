@@ -6,12 +6,12 @@
 
 SUITES += x86
 test-x86: all packages-test-x86
-	scripts/x86/test.sh
+	scripts/test/x86/test.sh
 
 LINTS += x86
 lint-x86: tree packages-guest packages-guest-x86_64 packages-lint
-	scripts/x86/lint.sh
+	scripts/test/x86/lint.sh
 
 BENCHES += x86
 bench-x86: tree packages-perf
-	scripts/x86/bench.sh
+	scripts/bench/x86.sh

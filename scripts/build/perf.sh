@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# perf.sh NAME TREE [VARIABLE=VALUE...]: build the perf of build/TREE as build/NAME.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+name=$1
+tools=$BUILD/$2/tools
+out=$BUILD/obj/$name
+
+# Parts that branch stacks never use, and that would lengthen the first build.
+flags=(NO_LIBPERL=1 NO_LIBPYTHON=1 NO_JVMTI=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0 NO_LIBLLVM=1
+       NO_SHELLCHECK=1 NO_RUST=1)
+# Mainline leaves libunwind out unless it is asked.
+[[ " ${*:3} " = *" NO_LIBUNWIND=1 "* ]] || flags+=(LIBUNWIND=1)
+# Some 6.12.y releases use strlcpy() there undeclared, and do not build without this.
+flags+=('CFLAGS_jitdump.o=-include linux/string.h' "${@:3}")
+
+# perf's own makefile takes several seconds to find that it has nothing to do.
+if [ -x "$BUILD/$name" ] && [ "${flags[*]}" = "$(cat "$out/built" 2>/dev/null)" ] &&
+   [ -z "$(find "$tools" -path "$tools/testing" -prune -o \
+		-type f -newer "$out/built" -print -quit)" ]; then
+	exit 0
+fi
+
+mkdir -p "$out"
+rm -f "$out/built"
+echo "${flags[*]}" >"$out/building"
+step "$name" "Building $OUT/$name" \
+	make -C "$tools/perf" -f Makefile.perf -j"$JOBS" O="$out" "${flags[@]}" "$out/perf"
+# "perf test" looks for the shell tests here.
+ln -sfn "$tools/perf" "$out/source"
+ln -sfn "obj/$name/perf" "$BUILD/$name"
+mv "$out/building" "$out/built"

@@ -1,0 +1,104 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Test tree assembly and the series, in a copy of the repository, on a small base
+# that has the files that the patches touch.
+
+# shellcheck source=scripts/build/tree-lib.sh
+. "$(dirname "$0")/../build/tree-lib.sh"
+# shellcheck source=scripts/test/tap.sh
+. scripts/test/tap.sh
+
+base=$SCRATCH/base
+mkdir "$base" "$SCRATCH/copy"
+# shellcheck disable=SC2046
+tree_git archive base $(tree_git diff --name-only --diff-filter=MD base "$ASSEMBLED") |
+	tar -C "$base" -x
+cp "$TREE/Makefile" "$base"
+for path in "${TRACKED[@]}"; do
+	[ ! -d "$TREE/$path" ] || { mkdir -p "$base/$path" && touch "$base/$path/.keep"; }
+	[ ! -f "$TREE/$path" ] || [ -e "$base/$path" ] || install -D /dev/null "$base/$path"
+done
+cp -a --parents Makefile patches scripts Documentation "${NEW_FILE_DIRS[@]}" "$SCRATCH/copy"
+cd "$SCRATCH/copy"
+unset KSRC
+
+new=kernel/events/branch_filter.c
+upstream=tools/perf/builtin-record.c
+
+wrong_base_is_named() {
+	mkdir "$SCRATCH/old"
+	printf 'VERSION = 6\nPATCHLEVEL = 1\nSUBLEVEL = 9\n' >"$SCRATCH/old/Makefile"
+	fails_with "is Linux 6.1.9" make tree KSRC="$SCRATCH/old"
+	fails_with "$SCRATCH/none does not exist" make tree KSRC="$SCRATCH/none"
+	fails_with "not a Linux source" make tree KSRC="$SCRATCH/copy/scripts"
+}
+
+series_equals_tree() {
+	make series KSRC="$base"
+	cp -a "$base" "$SCRATCH/mailed"
+	(
+		TREE=$SCRATCH/mailed
+		tree_git init -q
+		tree_git add -f .
+		tree_git commit -qm base
+		tree_git am -q "$PWD"/build/series/*.patch
+	)
+	diff -r -x .git "$SCRATCH/mailed" build/linux
+	grep -q '^Subject: \[PATCH 0*/[0-9]*\] perf' build/series/0000-cover-letter.txt
+}
+
+one_edit_touches_one_file() {
+	touch "$SCRATCH/before"
+	echo '/* at home */' >>tools/perf/util/branch-source.c
+	make tree
+	[ "$(find build/linux -name .git -prune -o -type f -newer "$SCRATCH/before" -print)" = \
+	  build/linux/tools/perf/util/branch-source.c ]
+}
+
+edits_in_the_tree_survive() {
+	echo '/* in the tree */' | tee -a build/linux/$new >>build/linux/$upstream
+	echo '# changed' >>patches/series
+	make tree
+	grep -q 'in the tree' build/linux/$new
+	grep -q 'in the tree' build/linux/$upstream
+}
+
+edits_come_home() {
+	fails_with "belong to no patch yet" make patches
+	TREE=$PWD/build/linux tree_git commit -qam 'perf record: Try it'
+	make patches
+	grep -q '^+/\* in the tree' patches/perf-record-try-it.patch
+	grep -q 'in the tree' $new
+}
+
+two_edits_stop_the_build() {
+	echo '/* there */' >>build/linux/$new
+	echo '/* here */' >>$new
+	fails_with "were both edited" make tree
+	grep -q '/\* there' build/linux/$new
+	rm build/linux/$new
+	make tree
+}
+
+bad_patch_is_named() {
+	sed -i 's/^ }$/ not upstream/' patches/perf-record-try-it.patch
+	fails_with "patches/perf-record-try-it.patch does not apply" make tree
+}
+
+qemu_patches_are_named() {
+	local patch
+
+	for patch in scripts/guest/qemu/*; do
+		grep -qF "${patch##*/}" Documentation/brstack/guest.rst
+	done
+}
+
+check "the manual names every patch to QEMU" qemu_patches_are_named
+check "a KSRC that is not Linux 6.12 is named" wrong_base_is_named
+check "git am of the series gives the assembled tree" series_equals_tree
+check "editing one new file rewrites only that file" one_edit_touches_one_file
+check "edits in the assembled tree survive a rebuild" edits_in_the_tree_survive
+check "make patches brings them home" edits_come_home
+check "a file edited in both places stops the build" two_edits_stop_the_build
+check "a patch that does not apply is named" bad_patch_is_named
