@@ -22,7 +22,8 @@ build() {
 	env -C "$TREE/tools" clang -O1 -g -w -fsanitize=fuzzer,address,undefined \
 		-fno-sanitize=alignment -fno-sanitize-recover=all '-D__has_feature(x)=0' \
 		"${flags[@]}" -I"$obj/util/intel-pt-decoder" \
-		perf/tests/branch-{fuzz,fixture}.c kernel/events/branch_filter.c \
+		"$TOP/scripts/test/fuzz.c" perf/tests/branch-fixture.c \
+		kernel/events/branch_filter.c \
 		perf/util/branch-stack/{binary/{decoder,object},filter/judge}.c \
 		perf/util/branch-stack/profile/{flow,graph,index,order,profile,query,store}.c \
 		arch/x86/lib/{inat,insn,insn-branch}.c arch/{arm64,powerpc}/lib/insn-branch.c \
@@ -32,6 +33,7 @@ build() {
 }
 
 mkdir -p "$out/corpus"
-[ "$out/branch-fuzz" -nt "$obj/built" ] || step fuzz "Building the fuzzer" build
+[[ $out/branch-fuzz -nt $obj/built && $out/branch-fuzz -nt scripts/test/fuzz.c ]] ||
+	step fuzz "Building the fuzzer" build
 cd "$out"
 ./branch-fuzz "$@" corpus

@@ -105,29 +105,6 @@ static bool advise_hardware(struct branch_advice *advice, const struct swbranch_
 }
 
 /**
- * branch_advice__drop_branches - edit the command into one without branch stacks
- * @request: the request
- */
-void branch_advice__drop_branches(const struct swbranch_request *request)
-{
-	struct evsel *evsel = request->evsel;
-
-	command_line__drop("branch-any");
-	command_line__drop("branch-filter");
-	command_line__drop("branch-source");
-	command_line__drop("branch-depth");
-
-	/* Without branch stacks, -G must follow an -e. */
-	if (request->on_branches || evsel__get_config_term(evsel, BRANCH) ||
-	    request->early_cgroups) {
-		command_line__drop("pfm-events");
-		command_line__set("event", "cpu-clock:u");
-	}
-	if (request->on_branches)
-		command_line__drop("count");
-}
-
-/**
  * branch_advice__prepare - work out what to say if the kernel refuses the hardware's event
  * @advice: the result, for branch_advice__print()
  * @request: a request that the hardware is expected to refuse
@@ -152,7 +129,7 @@ void branch_advice__prepare(struct branch_advice *advice, const struct swbranch_
 		swbranch_request__find_fault(request, unused, sizeof(unused));
 		advice->lead = WORKS;
 	} else {
-		branch_advice__drop_branches(request);
+		branch_request__drop_branches(request);
 		advice->lead = WORKS_WITHOUT_BRANCHES;
 	}
 }

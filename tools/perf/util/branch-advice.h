@@ -23,7 +23,6 @@ struct branch_advice {
 };
 
 bool branch_advice__is_call_graph(const struct swbranch_request *request);
-void branch_advice__drop_branches(const struct swbranch_request *request);
 void branch_advice__prepare(struct branch_advice *advice, const struct swbranch_request *request);
 void branch_advice__print(const struct branch_advice *advice);
 bool branch_advice__refuse(const struct swbranch_request *request);

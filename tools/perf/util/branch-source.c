@@ -175,27 +175,13 @@ static int survey_events(struct branch_source_opts *source)
 	return 0;
 }
 
-/**
- * branch_source__has_rate - was a frequency or a period given for the event?
- * @request: the request
- *
- * Return: true if one was, as an option or as a term of the event.
- */
-bool branch_source__has_rate(const struct swbranch_request *request)
-{
-	return request->opts->user_freq != UINT_MAX ||
-	       request->opts->user_interval != ULLONG_MAX ||
-	       evsel__get_config_term(request->evsel, FREQ) ||
-	       evsel__get_config_term(request->evsel, PERIOD);
-}
-
 /* AMD's BRS refuses perf's default, a frequency. If the user chose no rate, choose a period. */
 static bool use_fixed_period(struct swbranch_request *request)
 {
 	struct branch_probe probe;
 
 	branch_probe__init(&probe, &request->attr, request->evsel, &request->opts->target);
-	if (branch_source__has_rate(request) || !branch_probe__accepts_period(&probe))
+	if (branch_request__has_rate(request) || !branch_probe__accepts_period(&probe))
 		return false;
 
 	pr_warning("The branch hardware needs a fixed period: using -c %d.\n", BRANCH_PROBE_PERIOD);

@@ -9,6 +9,7 @@
 
 #include "branch-advice.h"
 #include "swbranch/request.h"
+#include "swbranch/stacks.h"
 
 struct evlist;
 struct option;
@@ -46,17 +47,10 @@ struct branch_source_opts {
 	u64				nr_entries;
 };
 
-/* The software source flags the first stack of each burst. Every stack's address is exact. */
-#define SAMPLE_MISC_STARTS_BURST	PERF_RECORD_MISC_EXACT_IP
-
-#define BRANCH_DEPTH_DEFAULT	32
-#define BRANCH_DEPTH_MAX	1024
-
 int parse_branch_source(const struct option *opt, const char *str, int unset);
 int parse_branch_depth(const struct option *opt, const char *str, int unset);
 int parse_branch_cgroups(const struct option *opt, const char *str, int unset);
 
-bool branch_source__has_rate(const struct swbranch_request *request);
 int branch_source__select(struct branch_source_opts *source, struct evlist *evlist,
 			  struct record_opts *opts, const char **user);
 int branch_source__create(struct branch_source_opts *source, struct swbranch **sw);

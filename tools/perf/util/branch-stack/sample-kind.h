@@ -6,10 +6,10 @@
 #ifndef __PERF_BRANCH_STACK_SAMPLE_KIND_H
 #define __PERF_BRANCH_STACK_SAMPLE_KIND_H
 
-#include "util/branch-source.h"
 #include "util/branch.h"
 #include "util/evsel.h"
 #include "util/sample.h"
+#include "util/swbranch/stacks.h"
 
 /**
  * enum sample_kind - which views count a sample

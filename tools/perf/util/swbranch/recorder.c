@@ -132,7 +132,7 @@ void swbranch__watch_target(struct swbranch_request *request)
 {
 	const char *pids = request->opts->target.pid;
 
-	request->slow_clock = pids && !branch_source__has_rate(request) &&
+	request->slow_clock = pids && !branch_request__has_rate(request) &&
 			      wakeups__call_for_slow_clock(pids);
 	if (request->slow_clock)
 		pr_warning("These threads wake often. To spare them, time is sampled only %d times a second.\n",

@@ -16,7 +16,6 @@
 
 #include "arch.h"
 #include "request.h"
-#include "util/branch-advice.h"
 #include "util/branch-event.h"
 #include "util/branch-source.h"
 #include "util/cgroup.h"
@@ -411,7 +410,7 @@ int swbranch_request__accept(struct swbranch_request *request)
 	char depth[16];
 
 	request->depth = request->source->depth ?: BRANCH_DEPTH_DEFAULT;
-	request->exact_rate = branch_source__has_rate(request);
+	request->exact_rate = branch_request__has_rate(request);
 
 	scnprintf(depth, sizeof(depth), "%u", request->depth);
 	if (add_capability("branch_source", "software") || add_capability("branches", depth)) {
@@ -436,6 +435,6 @@ int swbranch_request__accept(struct swbranch_request *request)
  */
 void swbranch_request__suggest_plain(const struct swbranch_request *request)
 {
-	branch_advice__drop_branches(request);
+	branch_request__drop_branches(request);
 	command_line__suggest("This works, without branch stacks");
 }

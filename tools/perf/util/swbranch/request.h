@@ -48,6 +48,9 @@ struct swbranch_request {
 	unsigned int			depth;
 };
 
+bool branch_request__has_rate(const struct swbranch_request *request);
+void branch_request__drop_branches(const struct swbranch_request *request);
+
 #ifdef HAVE_SWBRANCH_SUPPORT
 
 bool swbranch_request__find_fault(const struct swbranch_request *request, char *why, size_t size);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_GEN_PROGS := bhrb_kinds_test bhrb_privilege_test bhrb_sharing_test bhrb_text_test
-TEST_GEN_PROGS_EXTENDED := bhrb_workload bhrb_cost
+TEST_GEN_PROGS_EXTENDED := bhrb_workload
 
 CHECKER := ../../../branch_stack
 LOCAL_HDRS := bhrb.h $(CHECKER)/branch_check.h $(CHECKER)/branch_labels.h

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The size and the marking of the software source's stacks, for their writer and their readers.
+ */
+#ifndef __PERF_SWBRANCH_STACKS_H
+#define __PERF_SWBRANCH_STACKS_H
+
+#include <linux/perf_event.h>
+
+/* The software source flags the first stack of each burst. Every stack's address is exact. */
+#define SAMPLE_MISC_STARTS_BURST	PERF_RECORD_MISC_EXACT_IP
+
+#define BRANCH_DEPTH_DEFAULT	32
+#define BRANCH_DEPTH_MAX	1024
+
+#endif /* __PERF_SWBRANCH_STACKS_H */
