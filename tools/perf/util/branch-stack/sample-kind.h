@@ -16,8 +16,8 @@
  * @SAMPLE_KIND_WHOLE: all of them
  * @SAMPLE_KIND_TIME: views of time. It has the address where the thread really
  *	was, its period, and an empty stack.
- * @SAMPLE_KIND_STACK: views of branches. Its address was only run ahead to, and
- *	its period is 1.
+ * @SAMPLE_KIND_STACK: views of branches. Its address is one that the engine ran
+ *	ahead to, not where the thread was, and its period is 1.
  */
 enum sample_kind {
 	SAMPLE_KIND_WHOLE,
@@ -26,8 +26,8 @@ enum sample_kind {
 };
 
 /*
- * The kernel gives no branch stacks for a software event, so these are the
- * software source's. Unlike a header feature, that is known of a file cut short.
+ * Was @evsel recorded by the software source? The kernel gives no branch stacks for a
+ * software event, so the attr tells. A header feature would be lost from a truncated file.
  */
 static inline bool evsel__has_bursts(const struct evsel *evsel)
 {
@@ -41,7 +41,8 @@ static inline bool evsel__splits_samples(const struct evsel *evsel)
 
 /**
  * evsel__sample_kind - tell time samples from stack samples
- * @evsel: the event, which remembers if its stacks have periods, as in older recordings
+ * @evsel: the event. Marked has_whole_samples once a sample has both a stack
+ *	and a period, as in older recordings.
  * @sample: its next sample. Ask before filtering the stack, which may empty it.
  *
  * Return: the sample's kind.

@@ -3,7 +3,7 @@
  * The rules for reading a branch stack, which every tool shares.
  *
  * An address of 0 is unknown. An entry with one known end is still a branch,
- * and is counted, but no run starts or ends at the other.
+ * and is counted, but no run starts or ends at its unknown end.
  */
 #ifndef __PERF_BRANCH_STACK_H
 #define __PERF_BRANCH_STACK_H
@@ -30,7 +30,7 @@ static inline bool branch_flags__was_predicted(struct branch_flags flags)
 	return flags.predicted & !flags.mispred;
 }
 
-/* Without a binary: could a call at @from come back to @to? No instruction is longer. */
+/* Could a call at @from return to @to? Needs no binary: no instruction is over 15 bytes. */
 static inline bool branch_may_resume_at(u64 from, u64 to)
 {
 	return to > from && to - from <= 15;

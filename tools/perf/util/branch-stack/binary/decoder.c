@@ -51,7 +51,7 @@ static bool explains(const struct branch_desc *insn, u64 offset, const struct br
 		return insn->conditional;
 	if (!branch_desc_is_direct(insn) || !entry->to)
 		return branch_desc_is_branch(insn);
-	/* 32 bits, since a 32-bit program's targets wrap. POWER has absolute ones. */
+	/* Compare 32 bits, as a 32-bit program's targets wrap. POWER also has absolute targets. */
 	return (u32)(insn->target - offset) == (u32)(entry->to - entry->from) ||
 	       insn->target == entry->to;
 }
@@ -72,16 +72,19 @@ static void describe_from_binary(struct branch_decoder *decoder, struct branch_o
 			*desc = recorded_types[PERF_BR_IRQ];
 		return;
 	}
-	/* A module's binary lacks the targets of its calls. */
+	/* Accept any call in kernel code: a module's binary lacks the targets of its calls. */
 	if (explains(desc, offset, entry) || (object->patched && desc->kind == BRANCH_KIND_CALL)) {
 		object->confirmed++;
-		/* In the wrong binary, any address may happen to hold a return. */
+		/* Returns and indirect branches fit any target: distrust them in a wrong binary. */
 		if (!branch_desc_is_direct(desc) && branch_object__mismatched(object))
 			*desc = recorded_types[PERF_BR_UNKNOWN];
 		return;
 	}
 
-	/* In the wrong binary, most sources are no branches. One that is has a false target. */
+	/*
+	 * Count against the binary only a source that is no branch, as most are in a
+	 * wrong binary. A branch with another target may just have been recorded wrongly.
+	 */
 	if (!to_kernel && !object->patched && !branch_desc_is_branch(desc))
 		object->contradicted++;
 	*desc = recorded_types[to_kernel && !object->patched ? PERF_BR_IRQ : PERF_BR_UNKNOWN];

@@ -17,7 +17,7 @@ struct evsel;
 
 struct branch_decoder {
 	struct branch_objects	objects;
-	/* The rest is the filter's. */
+	/* The remaining fields are for filtering. @unjudged counts entries it could not judge. */
 	u64			unjudged;
 	/* The last event that passed branch_decoder__check_filter(). */
 	const struct evsel	*checked;
@@ -28,7 +28,7 @@ struct branch_decoder {
 	u64			room;
 };
 
-/* It holds references to maps: delete it before their sessions. */
+/* A decoder holds references to maps: delete it before the sessions that own them. */
 struct branch_decoder *branch_decoder__new(void);
 void branch_decoder__delete(struct branch_decoder *decoder);
 
@@ -54,7 +54,7 @@ u8 branch_decoder__type(struct branch_decoder *decoder, struct branch_object *ob
 /**
  * branch_decoder__fprintf_notes - say what could not be done
  * @decoder: the decoder
- * @fp: where to
+ * @fp: the stream to print to
  * @prefix: starts each line
  *
  * Names each binary that was needed and is missing or mismatched, and says how

@@ -17,7 +17,7 @@ struct map;
 #define MAX_FRAMES	64
 
 /**
- * struct source_frame - a place in one function of a chain that is inlined
+ * struct source_frame - a source position in one function of an inline chain
  * @function: its name in the source, or NULL
  * @file: a path
  * @line: in that file
@@ -46,7 +46,7 @@ static inline const char *source_frame__file(const struct source_frame *frame)
 
 #define HAS_LINE_TABLES	true
 
-/* Gives each function in the .eh_frame of @path that has no symbol one of this name. */
+/* Adds an UNNAMED_FUNCTION symbol for each function in @path's .eh_frame that has no symbol. */
 void map__add_unnamed_functions(struct map *map, const char *path);
 
 /* NULL if @path has no lines. */
@@ -56,7 +56,7 @@ void line_table__delete(struct line_table *table);
 /* "FILE:LINE" for the caller to free, or NULL. @address is as objdump shows it. */
 char *line_table__find(const struct line_table *table, u64 address);
 
-/* Fills @frames, the innermost first, and counts them. They last as long as @table. */
+/* Fills @frames, innermost first, and returns how many. Their strings last as long as @table. */
 int line_table__frames(struct line_table *table, u64 address,
 		       struct source_frame frames[MAX_FRAMES]);
 

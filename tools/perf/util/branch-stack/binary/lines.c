@@ -4,7 +4,7 @@
  *
  * dwarf_addrdie() needs .debug_aranges, which clang does not write, so the
  * compilation units are indexed here. dwarf_getscopes() searches a whole unit
- * each time, so the functions of each unit are too.
+ * each time, so the functions of each unit are indexed too.
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -26,19 +26,19 @@ struct range {
 	Dwarf_Addr	end;
 };
 
-/* A piece of a function, or of one that is inlined. */
+/* One address range of a function, or of an inlined copy of one. */
 struct scope {
 	struct range	range;
 	Dwarf_Die	die;
 	int		depth;
-	/* The piece that holds this one, or NULL. */
+	/* The scope that encloses this one, or NULL. */
 	struct scope	*outer;
 };
 
 struct unit {
 	struct unit	*older;
 	Dwarf_Die	die;
-	/* Where its functions are: with -gsplit-dwarf, in another file. */
+	/* The DIE that holds the unit's functions: with -gsplit-dwarf, it is in another file. */
 	Dwarf_Die	body;
 	bool		indexed;
 	struct scope	*scopes;
@@ -66,7 +66,7 @@ static int start_cmp(const void *pa, const void *pb)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-/* Moves *@at on to the next range of @die. The linker puts the code that it dropped at 0. */
+/* Moves *@at to the next range of @die. Skips ranges at 0, where the linker puts dropped code. */
 static bool next_range(Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base, struct range *range)
 {
 	while ((*at = dwarf_ranges(die, *at, base, &range->start, &range->end)) > 0) {
@@ -105,7 +105,7 @@ struct line_table *line_table__new(const char *path)
 	if (fd < 0)
 		return NULL;
 
-	/* libdw maps the file. */
+	/* libdw maps the file, so the descriptor can be closed afterwards. */
 	table = zalloc(sizeof(*table));
 	if (table)
 		table->dwarf = dwarf_begin(fd, DWARF_C_READ);
@@ -193,7 +193,7 @@ static int scope_cmp(const void *pa, const void *pb)
 	return start_cmp(a, b) ?: a->depth - b->depth;
 }
 
-/* @scope, or else the nearest around it, that holds @address and is less deep than @depth. */
+/* The innermost scope, from @scope outwards, that holds @address and is less deep than @depth. */
 static struct scope *holding(struct scope *scope, u64 address, int depth)
 {
 	while (scope && (address >= scope->range.end || scope->depth >= depth))

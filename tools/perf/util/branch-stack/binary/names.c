@@ -23,7 +23,7 @@ struct name_list {
 	}	patterns[];
 };
 
-/* The length of the piece at @s in which brackets and spaces mean nothing, or 0. */
+/* The length of a token at @s, such as "operator<", whose punctuation is no syntax; or 0. */
 static size_t literal_length(const char *s)
 {
 	static const char * const literals[] = {
@@ -39,7 +39,7 @@ static size_t literal_length(const char *s)
 	return 0;
 }
 
-/* The length of the character at @s or, if it opens a bracket, of all up to its partner. */
+/* The length of the token at @s or, if it opens a bracket, of all up to the closing one. */
 static size_t piece_length(const char *s)
 {
 	size_t len = 0;
@@ -126,7 +126,7 @@ struct name_list *name_list__new(const char *text)
 		return NULL;
 	}
 
-	/* In an elided name, brackets may lack their partners. */
+	/* An ellipsis can unbalance the brackets, so also try the text unsplit, as one pattern. */
 	if (strstr(text, NAME_ELLIPSIS))
 		list->patterns[list->nr++].text = text;
 	for (char *pattern = list->pieces, *end; pattern; pattern = end) {

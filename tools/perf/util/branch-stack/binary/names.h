@@ -18,15 +18,16 @@ const char *name__shorten(const char *name, char *buf, size_t size);
  * @text: patterns, separated by those commas that are outside brackets
  *
  * A pattern is a name, or a short name from which outer scopes may be left out,
- * or either as a glob or with an ellipsis. It means the first of these that fits
- * any name, so show the list every name before asking it about one.
+ * or either as a glob or with an ellipsis. Only the most exact of these forms that
+ * fits any name counts, so pass every name to name_list__show() before calling
+ * name_list__has().
  *
  * Return: the list, or NULL without memory.
  */
 struct name_list *name_list__new(const char *text);
 void name_list__delete(struct name_list *list);
 
-/* Returns false if the list will never have @name, whatever else it is shown. */
+/* Notes how well each pattern fits @name. Returns false if no pattern fits it at all. */
 bool name_list__show(struct name_list *list, const char *name);
 bool name_list__has(const struct name_list *list, const char *name);
 

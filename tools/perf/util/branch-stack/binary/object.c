@@ -168,7 +168,7 @@ const struct branch_range *branch_objects__find_range(struct branch_objects *obj
 	else if (al.map && range->object->machine == objects->machine)
 		range->object->moved |= range->bias != range->object->bias;
 
-	/* A kernel map of an old recording may span user space too. */
+	/* Widen the range to the map, but an old recording's kernel map may span user space too. */
 	if (al.map && in_user_space == (al.level == '.' || al.level == 'u')) {
 		range->start = map__start(al.map);
 		if (!in_user_space)
@@ -179,7 +179,7 @@ const struct branch_range *branch_objects__find_range(struct branch_objects *obj
 	return range;
 }
 
-/* Returns BRANCH_BINARY_UNOPENED if the file of that @type is the right one. */
+/* Selects the file of @type and returns BRANCH_BINARY_UNOPENED if it fits; else says why not. */
 static enum branch_binary check_file(struct branch_object *object, enum dso_binary_type type)
 {
 	struct dso *dso = map__dso(object->map);
@@ -235,7 +235,7 @@ static enum branch_binary binary_of_header(const Elf32_Ehdr *ehdr, const char *r
 		{ EM_X86_64,	"x86",		BRANCH_BINARY_X86_64, BRANCH_BINARY_X86_64 },
 		{ EM_PPC,	"powerpc",	BRANCH_BINARY_PPC_LE, BRANCH_BINARY_PPC_BE },
 		{ EM_PPC64,	"powerpc",	BRANCH_BINARY_PPC_LE, BRANCH_BINARY_PPC_BE },
-		/* Its instructions are little-endian even where its data is not. */
+		/* arm64 instructions are little-endian even where data is big-endian. */
 		{ EM_AARCH64,	"arm64",	BRANCH_BINARY_ARM64, BRANCH_BINARY_ARM64 },
 	};
 	bool big_endian = ehdr->e_ident[EI_DATA] == ELFDATA2MSB;
@@ -311,7 +311,7 @@ const struct branch_desc *branch_objects__insn(struct branch_objects *objects,
 	if (object->binary <= BRANCH_BINARY_FOREIGN)
 		return &unreadable;
 
-	/* Neighbours stay together, since code is mostly read in order. */
+	/* Give neighbouring offsets neighbouring slots, since code is mostly read in order. */
 	slot = offset + hash_64(offset / ARRAY_SIZE(objects->insns) + ((u64)object->id << 32), 32);
 	insn = &objects->insns[slot % ARRAY_SIZE(objects->insns)];
 	if (insn->object != object || insn->offset != offset) {

@@ -50,10 +50,10 @@ enum branch_binary {
  * @patched: the code that ran is not quite the binary's, as in a kernel
  * @identified: the recording's header has its build id
  * @confirmed: recorded branches that the binary holds
- * @contradicted: and those at whose source it has no branch
- * @machine: of the first recording that had it
+ * @contradicted: recorded branches at whose source the binary has no branch
+ * @machine: the machine of the first recording that had the object
  * @path: of its binary, if that was found and is no part of the kernel
- * @bias: of the first mapping of it, as in &struct branch_range
+ * @bias: the bias of @map, as in &struct branch_range
  * @moved: its first recording has another mapping of it, at another address
  * @named: its unnamed functions have been given names
  * @lines_read: @lines has been looked for
@@ -77,7 +77,10 @@ struct branch_object {
 	struct line_table	*lines;
 };
 
-/* With no build id, only the branches can tell. Hardware gets a few of them wrong. */
+/*
+ * Is the binary another build than the recorded one? Without a build id, go by the
+ * branches that contradict it, allowing for the few that hardware records wrongly.
+ */
 static inline bool branch_object__mismatched(const struct branch_object *object)
 {
 	return object->binary == BRANCH_BINARY_MISMATCHED ||
@@ -102,7 +105,7 @@ struct branch_objects {
 	u32			nr;
 	bool			out_of_memory;
 
-	/* Of the sample in hand. */
+	/* For the current sample: set by branch_objects__enter(). */
 	struct machine		*machine;
 	u64			kernel_start;
 	struct thread		*thread;
@@ -128,7 +131,7 @@ struct branch_object *branch_objects__find(struct branch_objects *objects, const
 void branch_objects__enter(struct branch_objects *objects, struct thread *thread);
 const struct branch_range *branch_objects__find_range(struct branch_objects *objects, u64 addr);
 
-/* Makes @range, at first zeroed, the one that holds @addr, and returns the offset. */
+/* Returns @addr's offset in its object. @range, zeroed at first, caches the range that holds it. */
 static inline u64 branch_objects__locate(struct branch_objects *objects,
 					 struct branch_range *range, u64 addr)
 {

@@ -23,7 +23,7 @@ static void name_functions(struct branch_objects *objects, struct branch_object 
 {
 	struct nscookie nsc;
 
-	/* That looks for the binary. */
+	/* Decode an instruction only to have the binary looked for, which sets object->path. */
 	branch_objects__insn(objects, object, 0);
 	object->named = true;
 	if (!object->path || branch_object__mismatched(object))
@@ -128,7 +128,7 @@ static char *find_srcline(const struct branch_place *place)
 {
 	struct dso *dso = branch_place__object(place);
 
-	/* A module's lines need relocating. */
+	/* Leave kernel code to get_srcline(): a module's lines need relocating. */
 	if (dso__kernel(dso) || !HAS_LINE_TABLES)
 		return get_srcline(dso, branch_place__address(place), place->sym,
 				   /*show_sym=*/false, /*show_addr=*/false, place->offset);
@@ -151,7 +151,7 @@ const char *branch_place__srcline(const struct branch_place *place)
 			return NULL;
 		srcline__tree_insert(dso__srclines(dso), place->offset, srcline);
 	}
-	/* Without a line table, addr2line may still know a file. */
+	/* Line 0 is unknown too: without a line table, addr2line may still give a file name. */
 	return srcline == SRCLINE_UNKNOWN || !strcmp(strrchr(srcline, ':') ?: ":0", ":0") ?
 	       NULL : srcline;
 }

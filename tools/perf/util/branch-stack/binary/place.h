@@ -32,7 +32,7 @@ struct branch_place branch_place(struct branch_decoder *decoder, struct branch_o
 /* NULL for a place in no object. */
 struct dso *branch_place__object(const struct branch_place *place);
 
-/* As objdump shows it. Without the binary, that is not known, and it is the offset. */
+/* The address as objdump shows it or, without the right binary, the offset. */
 u64 branch_place__address(const struct branch_place *place);
 
 /* Each is NULL if unknown, and lasts as long as the session. */
@@ -40,16 +40,16 @@ const char *branch_place__dso(const struct branch_place *place);
 const char *branch_place__symbol(const struct branch_place *place);
 const char *branch_place__srcline(const struct branch_place *place);
 
-/* Its lines, or NULL. */
+/* The line table of the place's object, or NULL. */
 struct line_table *branch_place__lines(const struct branch_place *place);
 
 /* Fills @frames with the functions inlined there, the innermost first. Returns how many, or 0. */
 int branch_place__frames(const struct branch_place *place, struct source_frame frames[MAX_FRAMES]);
 
-/* Is it part of a system's or a language's library, going by its path? */
+/* Is @frame in a system's or a language's library, going by its path? */
 bool source_frame__is_library(const struct source_frame *frame);
 
-/* Of @nr frames, the innermost that is not, or else the outermost. */
+/* The user's own frame: the innermost that has a line and is in no library, else the outermost. */
 const struct source_frame *source_frames__own(const struct source_frame *frames, int nr);
 
 /*
@@ -60,13 +60,13 @@ const struct source_frame *source_frames__own(const struct source_frame *frames,
 const char *branch_place__own_line(const struct branch_place *place);
 const char *branch_place__inlined(const struct branch_place *place);
 
-/* Is its function's name one that was made up, which means nothing in another build? */
+/* Is the place's symbol a made-up UNNAMED_FUNCTION, which means nothing in another build? */
 bool branch_place__is_unnamed(const struct branch_place *place);
 
 /* From --symbols, or NULL. */
 extern struct name_list *branch_place__symbols;
 
-/* Do --dsos and --symbols allow it? */
+/* Do --dsos and --symbols select @place? */
 bool branch_place__selected(const struct branch_place *place);
 
 #endif /* __PERF_BRANCH_STACK_BINARY_PLACE_H */

@@ -32,7 +32,10 @@ struct judgement {
 	bool			uncertain;
 };
 
-/* A recorded type cannot say "conditional and indirect", which only POWER has. */
+/*
+ * Can the filter decide from the recorded type alone? A type cannot say
+ * "conditional and indirect", a combination that only POWER has.
+ */
 static bool type_suffices(const struct judgement *judgement, const struct branch_desc *desc)
 {
 	struct machine *machine = judgement->decoder->objects.machine;
@@ -63,7 +66,7 @@ static bool describe_for_core(struct branch_describer *source, unsigned int inde
 
 	branch_decoder__describe_entry(judgement->decoder, judgement->object, judgement->offset,
 				       judgement->entry, desc);
-	/* A length means that the instruction was read. */
+	/* Only a decoded instruction has a length. An interrupt is known without one. */
 	judgement->uncertain = !desc->len && desc->kind != BRANCH_KIND_IRQ;
 	return !judgement->uncertain;
 }
@@ -86,7 +89,7 @@ static enum branch_verdict judge(struct branch_decoder *decoder, u64 filter,
 	};
 	struct branch_entry known = *entry;
 
-	/* An unknown source is taken to be at the level of the target. */
+	/* If the from address is unknown, judge it at the privilege level of the target. */
 	known.from = entry->from ?: entry->to;
 	if (!(filter & BRANCH_FILTER_LEVELS))
 		judgement.filter |= BRANCH_FILTER_LEVELS;
@@ -118,7 +121,7 @@ int branch_decoder__parse_filter(const struct option *opt, const char *str, int 
 	return 0;
 }
 
-/* Does @recorded keep every branch that @filter wants? */
+/* Does the recording's own filter, @recorded, keep every kind of branch that @filter wants? */
 static bool keeps_kinds(u64 recorded, u64 filter)
 {
 	struct branch_desc desc = {};

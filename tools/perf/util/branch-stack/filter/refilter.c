@@ -14,7 +14,7 @@
 #include "util/evsel.h"
 #include "util/hist.h"
 
-/* The words that leave out branches from among those of one privilege level. */
+/* The filter bits that drop branches within a privilege level, and so leave gaps in a stack. */
 #define GAP_WORDS	(BRANCH_FILTER_KINDS | PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX)
 
 static u64 gap_words(u64 filter)
@@ -124,7 +124,7 @@ void branch_refilter__finish(struct branch_refilter *refilter)
 	if (!refilter->decoder)
 		return;
 
-	/* By way of a string, which the TUI can show too. */
+	/* Collect the notes in a string for ui__warning(), so that the TUI can show them too. */
 	fp = open_memstream(&notes, &size);
 	if (fp) {
 		branch_decoder__fprintf_notes(refilter->decoder, fp, "");

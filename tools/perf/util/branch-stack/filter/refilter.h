@@ -12,7 +12,7 @@
 struct branch_info;
 
 /**
- * struct branch_refilter - a filter on its way through one session, zeroed at first
+ * struct branch_refilter - the state of -j during one session, zeroed at first
  * @filter: the option's words, or 0 without it
  * @decoder: made when it is first needed
  * @evsel: the event of the previous sample
@@ -30,7 +30,7 @@ struct branch_refilter {
 		     "keep the branches that 'perf record -j <filter>' would have",	\
 		     branch_decoder__parse_filter)
 
-/* Returns -EINVAL, after saying why, if the filter leaves gaps that @what would cross. */
+/* For an option @what that needs every taken branch: -EINVAL, with a message, if -j drops some. */
 int branch_refilter__need_runs(const struct branch_refilter *refilter, const char *what);
 
 /**
