@@ -13,9 +13,9 @@
 #include "util/branch-stack/stack.h"
 #include "util/util.h"
 
-/* How many branches a part that lies elsewhere may pass before it jumps back. */
+/* How many branches to follow in code outside the function, such as .cold, to find its way back. */
 #define MAX_DETOUR		64
-/* A larger "function" is a symbol without a size, and its binary is not searched. */
+/* A larger "function" must be a symbol without a size: rank_blocks() skips it. */
 #define MAX_FUNCTION_SIZE	(16 << 20)
 
 bool branch_edge__is_local_jump(const struct branch_edge *edge)
@@ -112,7 +112,7 @@ static struct flow_block *rejoins_at(const struct flow_graph *graph, const struc
 		else
 			break;
 
-		/* A jump to the start is a tail call. */
+		/* A jump to the function's start is a tail call, not a way back in. */
 		if (offset >= code->start && offset < code->end)
 			return offset == code->start ? NULL : flow_graph__block(graph, offset);
 	}
@@ -187,7 +187,7 @@ static void connect_blocks(struct flow_graph *graph, const struct flow_code *cod
 {
 	size_t i, j;
 
-	/* Meanwhile, a block's mark counts the jumps to it from within the code. */
+	/* For is_untyped_call(): each block's mark counts the jumps to it from within the code. */
 	for (i = 0; i < nr_sites; i++) {
 		for (j = 0; j < sites[i].nr_edges; j++) {
 			const struct branch_edge *edge = sites[i].edges[j];
@@ -240,7 +240,10 @@ static int visit_successors(struct to_visit *list, const struct flow_code *code,
 	return err;
 }
 
-/* The way into a long loop is rarely sampled, but the binary has it. */
+/*
+ * Ranks the blocks in the order in which a search of the binary from the function's entry
+ * finds them. That decides loop headers: the way into a long loop is rarely sampled.
+ */
 static int rank_blocks(struct flow_graph *graph, const struct flow_code *code)
 {
 	unsigned long *visited = bitmap_zalloc(code->end - code->start + 1);

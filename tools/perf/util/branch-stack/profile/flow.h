@@ -37,14 +37,14 @@ struct flow_code {
  */
 int flow_graph__from_profile(struct flow_graph *graph, const struct flow_code *code);
 
-/* Does control come back to the next instruction? */
+/* After this branch, as after a call, does control come back to the code that it left? */
 static inline bool branch_desc_comes_back(const struct branch_desc *desc)
 {
 	return desc->kind == BRANCH_KIND_CALL || desc->kind == BRANCH_KIND_SYSCALL ||
 	       desc->kind == BRANCH_KIND_IRQ || desc->kind == BRANCH_KIND_ABORT;
 }
 
-/* Is it a jump, or possibly one, within its object? */
+/* Is @edge a jump, or an untyped branch that may be one, within one object? */
 bool branch_edge__is_local_jump(const struct branch_edge *edge);
 
 #endif /* __PERF_BRANCH_STACK_PROFILE_FLOW_H */

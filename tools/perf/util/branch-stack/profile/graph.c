@@ -54,7 +54,7 @@ void flow_graph__add_arc(struct flow_graph *graph, struct flow_arc arc)
 	graph->arcs[graph->nr_arcs++] = arc;
 }
 
-/* Each node of the search is in one set of each kind, which its leader stands for. */
+/* The two union-find structures over the nodes. Each set is represented by its leader. */
 enum {
 	/* Led by the nearest ancestor that the search has not left. */
 	BY_ANCESTOR,
@@ -119,7 +119,7 @@ static struct link *pop(struct link **list)
 	return link;
 }
 
-/* Makes a loop of what leads to @header. Each arc is taken off a list for good. */
+/* Makes a loop of the blocks that lead to @header. No arc is handled twice. */
 static void merge_loop(struct search *search, struct node *header)
 {
 	struct flow_graph *graph = search->graph;
@@ -184,7 +184,7 @@ static void search_from(struct search *search, const struct flow_block *root)
 		if (!arc->to)
 			continue;
 
-		/* An arc into an earlier search waits for ever: no loop holds it. */
+		/* An arc into an earlier search's tree is never handed on: no loop holds it. */
 		to = node_of(search, arc->to);
 		push(&(to->reached ? leader_of(to, BY_ANCESTOR) : node)->waiting,
 		     &search->links[arc - search->graph->arcs]);
@@ -225,7 +225,7 @@ static void search_all(struct search *search, struct flow_block **roots)
 	for (i = 0; i < nr; i++)
 		search_from(search, roots[i]);
 
-	/* Then from code that nothing leads to, unless a jump back spans it. */
+	/* Then search from the blocks that no arc leads to, unless a jump back spans them. */
 	for (arc = graph->arcs; arc < graph->arcs + graph->nr_arcs; arc++) {
 		if (arc->to)
 			node_of(search, arc->to)->has_way_in = true;
@@ -241,7 +241,7 @@ static void search_all(struct search *search, struct flow_block **roots)
 	while (nr--)
 		search_from(search, roots[nr]);
 
-	/* The last jump back most likely closes the outermost loop. */
+	/* Then from targets of jumps back. The last most likely closes the outermost loop. */
 	for (i = graph->nr_arcs; i--;) {
 		if (jumps_back(&graph->arcs[i]))
 			search_from(search, graph->arcs[i].to);
@@ -250,7 +250,10 @@ static void search_all(struct search *search, struct flow_block **roots)
 		search_from(search, block);
 }
 
-/* The last jump back closes a loop, but not one from an arm that only rejoins its body. */
+/*
+ * Should @arc replace the loop's latch? The last jump back wins, but one that only rejoins
+ * the body, after the header, does not replace one that goes to the header or before it.
+ */
 static bool closes_better(const struct flow_arc *arc, const struct flow_loop *loop)
 {
 	return jumps_back(arc) &&
@@ -267,7 +270,10 @@ static void measure_loops(struct flow_graph *graph)
 			graph->blocks[i].loop->nr_blocks++;
 	}
 
-	/* An arc leaves each loop around its source, up to the first that holds it whole. */
+	/*
+	 * An arc exits each loop around its source that does not also hold its target. Count
+	 * it in the innermost and cancel it in arc->loop: the sums are passed outwards below.
+	 */
 	for (i = 0; i < graph->nr_arcs; i++) {
 		const struct flow_arc *arc = &graph->arcs[i];
 
@@ -283,7 +289,7 @@ static void measure_loops(struct flow_graph *graph)
 			loop->latch = arc;
 	}
 
-	/* A number is first relative to the parent's. */
+	/* Number each loop relative to its parent. The last pass makes the numbers absolute. */
 	for (loop = graph->loops; loop < end; loop++) {
 		size_t *taken = loop->parent ? &loop->parent->nr_inner : &outermost;
 

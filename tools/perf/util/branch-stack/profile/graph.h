@@ -21,11 +21,11 @@ struct flow_loop;
  * @from: the block
  * @to: the next one; NULL if it is not in the graph
  * @edge: in a profile, the branch that was taken; NULL for falling through
- * @count: how many times
+ * @count: how many times control went this way
  * @loop: the innermost loop that holds both ends, or NULL
  * @direct: it is a taken jump that has no other target
  * @conditional: that jump is not always taken
- * @marked: for the graph's user
+ * @marked: scratch space for the graph's user
  */
 struct flow_arc {
 	struct flow_block		*from;
@@ -49,7 +49,7 @@ struct flow_arc {
  * @nr_out: how many
  * @rank: from 1, the order in which a search from the entry reaches it; 0 if unknown
  * @loop: the innermost loop that holds it, or NULL
- * @mark: for the graph's user
+ * @mark: scratch space for the graph's user
  */
 struct flow_block {
 	u64				start;
@@ -71,9 +71,9 @@ struct flow_block {
  * @latch: the direct jump back that closes it, or NULL if it has none of its own
  * @rounds: how often it came back to its header
  * @exits: how often it was left, by any way
- * @nr_blocks: with those of inner loops
- * @number: its place in an order in which its inner loops follow it
- * @nr_inner: how many those are, at any depth
+ * @nr_blocks: how many blocks it has, including those of inner loops
+ * @number: its preorder number in the tree of loops: its inner loops follow it
+ * @nr_inner: how many inner loops it has, at any depth
  */
 struct flow_loop {
 	struct flow_block	*header;
@@ -99,14 +99,14 @@ struct flow_graph {
 #define flow_block__for_each_arc(block, arc) \
 	for (arc = (block)->out; arc < (block)->out + (block)->nr_out; arc++)
 
-/* Makes room for so many, and an empty graph. Returns 0 or -ENOMEM. */
+/* Makes an empty graph with room for @blocks blocks and @arcs arcs. Returns 0 or -ENOMEM. */
 int flow_graph__init(struct flow_graph *graph, size_t blocks, size_t arcs);
 void flow_graph__exit(struct flow_graph *graph);
 
 /* The block that holds @offset, or NULL. */
 struct flow_block *flow_graph__block(const struct flow_graph *graph, u64 offset);
 
-/* Adds a copy of @arc. Call it for one block after another. */
+/* Adds a copy of @arc. All the arcs out of one block must be added consecutively. */
 void flow_graph__add_arc(struct flow_graph *graph, struct flow_arc arc);
 
 /* Fills in the loops, inner ones first, in nearly linear time. Returns 0 or -ENOMEM. */
@@ -117,7 +117,7 @@ static inline bool flow_loop__holds(const struct flow_loop *loop, const struct f
 	return block && block->loop && block->loop->number - loop->number <= loop->nr_inner;
 }
 
-/* If the loop is left at its header, was that a test that came before the body? */
+/* May the header be a test before the body, so that leaving from the header is not a trip? */
 static inline bool flow_loop__may_test_first(const struct flow_loop *loop)
 {
 	return !loop->latch->conditional ||

@@ -22,12 +22,12 @@
 #include "util/branch-stack/stack.h"
 
 #define MAX_LOG		262144
-/* A burst is kept or dropped in pieces of about so many entries. */
+/* A burst is kept in the log, or dropped, in pieces of about this many entries. */
 #define PIECE		256
 #define MAX_TRIALS	4096
-/* A context needs so many other trials. */
+/* A context predicts a trial only if at least this many other trials share it. */
 #define MIN_OTHERS	4
-/* An estimate needs so many trials, from so many groups of observations. */
+/* An estimate needs at least this many trials, from at least this many tally groups. */
 #define MIN_TRIALS	32
 #define MIN_GROUPS	4
 #define MAX_CONTEXT	32
@@ -38,9 +38,9 @@ static const u8 context_lengths[] = { 0, 1, 2, 4, 8, 12, 16, 24, MAX_CONTEXT };
 
 struct logged {
 	const struct branch_run	*run;
-	/* Its piece is kept while this random number is under &branch_history.bar. */
+	/* Random, and shared by a whole piece, which is kept while this is under history->bar. */
 	u32			ticket;
-	/* How many entries before it led to it, up to MAX_CONTEXT. */
+	/* How many consecutive entries precede this one in the log, up to MAX_CONTEXT. */
 	u8			depth;
 	u8			group;
 };
@@ -48,10 +48,10 @@ struct logged {
 struct trial {
 	u32	position;
 	u32	outcome;
-	/* Of the context in hand: its slot, and that of the context with this outcome. */
+	/* For the current context length: the trial's slots in estimator.contexts and .pairs. */
 	u16	context;
 	u16	pair;
-	/* 0 or 1, or between them where the others were split evenly. */
+	/* 1 if the trial was mispredicted, 0 if not, and 0.5 if the other trials tied. */
 	float	missed;
 };
 
@@ -59,7 +59,7 @@ struct trial {
 struct counter {
 	u64	key;
 	u16	count;
-	/* For a context: the highest count of an outcome, how many have it, and the second. */
+	/* For a context: its top outcome count, how many outcomes have it, and the runner-up's. */
 	u16	most;
 	u16	leaders;
 	u16	second;
@@ -71,7 +71,7 @@ struct branch_history {
 	size_t			nr;
 	u64			bar;
 	unsigned short		random[3];
-	/* The piece in hand. */
+	/* The current piece's ticket, and how many entries it has so far. */
 	u32			ticket;
 	size_t			piece;
 	u8			deepest;
@@ -83,7 +83,7 @@ struct estimator {
 	struct branch_history	*history;
 	/* The log's positions, ordered by run. */
 	struct keyed_list	by_run;
-	/* A hash of the edges before each position, from which that of any span follows. */
+	/* A rolling hash of the edges before each position. Two of them give the hash of a span. */
 	u64			*hashes;
 	struct trial		trials[MAX_TRIALS];
 	size_t			nr;
@@ -163,7 +163,7 @@ void branch_history__delete(struct branch_history *history)
 	free(history);
 }
 
-/* Adds each time that @run was logged. Past MAX_TRIALS, a random part of all stays. */
+/* Adds a trial for each time that @run was logged. Past MAX_TRIALS, keeps a random sample. */
 static void add_trials(struct estimator *estimator, const struct branch_run *run, u32 outcome)
 {
 	const struct keyed_list *list = &estimator->by_run;
@@ -238,8 +238,8 @@ static float judge(const struct counter *context, u16 count)
 }
 
 /*
- * Predicts the first @nr trials from contexts of @length, where those have enough
- * others. Moves the trials that a longer one could change to the front, and counts them.
+ * Predicts the first @nr trials from contexts of @length that enough other trials share. Moves
+ * the trials that a longer context could change to the front, and returns how many they are.
  */
 static size_t predict(struct estimator *estimator, size_t nr, int length)
 {
@@ -312,7 +312,7 @@ static double estimate_site(struct estimator *estimator, const struct branch_sit
 	return judged >= MIN_TRIALS && hweight32(groups) >= MIN_GROUPS ? missed / judged : NAN;
 }
 
-/* Without a type: does it go back to just after other branches, which would be calls? */
+/* Guesses that an untyped @site is a return if it mostly goes to just after its likely callers. */
 static bool looks_like_return(const struct branch_profile *profile, const struct branch_site *site)
 {
 	u64 returned = 0;

@@ -19,8 +19,8 @@
  * @profile: the profile
  * @object: the object
  * @passed: the offsets of the conditional branches that runs pass over, with repeats
- * @start: of the last run that the binary confirmed
- * @end: and its last instruction
+ * @start: the start of the last run that the binary confirmed
+ * @end: the offset of that run's last instruction
  */
 struct checker {
 	struct branch_profile	*profile;
@@ -30,7 +30,7 @@ struct checker {
 	u64			end;
 };
 
-/* A binary that many branches contradict is another build's: even what fitted was chance. */
+/* Stop using a binary that many branches contradict: it is another build, and fitted by chance. */
 static void drop_wrong_binaries(struct branch_profile *profile)
 {
 	struct branch_object *object;
@@ -47,7 +47,7 @@ static int list_edges(struct branch_profile *profile, struct keyed_list *list)
 	struct branch_edge *edge;
 	size_t i;
 
-	/* First in the order of memory, in which they are quick to read. */
+	/* Sort by handle first, so that the next pass reads the edges in the order of memory. */
 	for (i = 0; i < (size_t)1 << table->bits; i++) {
 		u32 handle = table->slots[i].handle;
 
@@ -88,7 +88,7 @@ static int order_edges(struct branch_profile *profile)
 static enum branch_verdict judge_edge(struct branch_profile *profile, struct branch_edge *edge)
 {
 	const struct branch_entry entry = branch_edge__entry(edge);
-	/* A run is at the level of its last instruction, wherever that goes. */
+	/* A run has the privilege level of its last instruction, so ignore the edge's target. */
 	const struct branch_entry source = { .from = entry.from, .flags = entry.flags };
 	u64 scope = profile->filter & ~BRANCH_FILTER_KINDS;
 
@@ -147,7 +147,7 @@ static int target_cmp(const void *pa, const void *pb)
 	       cmp_u64(a->to_object->id, b->to_object->id) ?: a->fell_through - b->fell_through;
 }
 
-/* How many of @edges have that source. */
+/* How many edges at the start of @edges leave from @offset in @object. */
 static size_t count_from(struct branch_edge *const *edges, const struct branch_object *object,
 			 u64 offset)
 {
@@ -173,7 +173,10 @@ static void count_edges(struct branch_profile *profile)
 	profile->decoder->unjudged += profile->totals.unjudged;
 }
 
-/* System calls and traps come back unseen when the kernel's branches are not recorded. */
+/*
+ * Is it impossible for a run to pass this instruction? A run can pass a system call
+ * or a trap, which comes back unseen when the kernel's branches are not recorded.
+ */
 static bool never_falls_through(const struct branch_desc *desc, u64 offset, u64 target)
 {
 	return branch_desc_is_branch(desc) && !desc->conditional &&
@@ -183,7 +186,7 @@ static bool never_falls_through(const struct branch_desc *desc, u64 offset, u64 
 	       !(desc->len && branch_desc_is_direct(desc) && target == offset + desc->len);
 }
 
-/* For want of a binary: does the run pass a recorded branch that cannot be passed? */
+/* The check for when there is no usable binary: does @run pass a recorded unconditional branch? */
 static bool passes_recorded_jump(const struct branch_profile *profile, const struct branch_run *run)
 {
 	struct branch_edge **edges = branch_profile__edge_from(profile, run->edge->from_object,
@@ -201,7 +204,7 @@ static bool passes_recorded_jump(const struct branch_profile *profile, const str
 static int check_run(struct checker *checker, const struct branch_run *run)
 {
 	u64 start = branch_run__start(run), end = run->edge->from;
-	/* In a chain of tests, each run is the last one and a little more. */
+	/* A run often extends the one just confirmed, as in a chain of tests: resume at its end. */
 	u64 offset = start == checker->start ? checker->end : start;
 	struct branch_object *object = checker->object;
 
@@ -254,7 +257,7 @@ static int count_runs(struct checker *checker, struct branch_edge *edge)
 	return 0;
 }
 
-/* Each edge reaches as far back as its own runs do. Make it as far as any later run does. */
+/* Extends each edge's reach, so far that of its own runs, to cover the runs of all later edges. */
 static void extend_reach(struct branch_edge **edges, size_t nr)
 {
 	u64 earliest = ~0ULL;
@@ -307,7 +310,10 @@ static int describe_passed(struct branch_profile *profile, struct branch_site *s
 	return 0;
 }
 
-/* Adds @site, if it is one. @nr edges leave it, and runs may have @passed it. */
+/*
+ * Adds @site, unless the filter left nothing of it. @nr edges leave from its
+ * offset, and @passed says that a run passed over a conditional branch there.
+ */
 static int add_site(struct branch_profile *profile, struct branch_site *site, size_t nr,
 		    bool passed)
 {
@@ -318,7 +324,7 @@ static int add_site(struct branch_profile *profile, struct branch_site *site, si
 	for (; site->nr_edges < nr && edges[site->nr_edges]->count; site->nr_edges++)
 		site->branches |= !edges[site->nr_edges]->interrupt;
 
-	/* An edge of its own describes it, and saves decoding it again. */
+	/* Decode the instruction only if no edge of the site describes it already. */
 	if (passed && !site->branches && describe_passed(profile, site))
 		return -ENOMEM;
 
@@ -345,13 +351,13 @@ static int make_sites(struct checker *checker, struct branch_edge **edges, size_
 	size_t e = 0, p = 0, nr_passed = checker->passed.nr;
 	struct branch_site *sites;
 
-	/* The room that stays unused is never touched. */
+	/* Allocate for the worst case: the unused part is never touched, and takes no memory. */
 	sites = reallocarray(profile->sites, profile->nr_sites + nr + nr_passed, sizeof(*sites));
 	if (!sites)
 		return -ENOMEM;
 	profile->sites = sites;
 
-	/* A run ends after all that it passes, so the edges are the last to run out. */
+	/* Merge the sorted lists. Every passed offset lies before an edge, so edges end last. */
 	while (e < nr) {
 		bool is_passed = p < nr_passed && passed[p].key <= edges[e]->from;
 		struct branch_site site = {

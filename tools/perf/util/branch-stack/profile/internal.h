@@ -12,7 +12,7 @@
 #include "util/branch.h"
 #include "util/hashmap.h"
 
-/* In &branch_run.length, where no run came before the entry: what did. */
+/* Values of &branch_run.length for an entry that ends no run. Each says what came before it. */
 #define LEAD_GAP	BRANCH_NO_RUN		/* an entry from whose target no run leads here */
 #define LEAD_OLDEST	(BRANCH_NO_RUN + 1)	/* the stack's end, or an unknown address */
 #define LEAD_FILTERED	(BRANCH_NO_RUN + 2)	/* branches that were not recorded */
@@ -23,14 +23,14 @@ struct branch_profile {
 	u64			filter;
 	const struct evsel	*checked;
 	struct branch_totals	totals;
-	/* Did any stack with runs have two entries, between which one could lie? */
+	/* Did any stack that keeps every taken branch have two entries, and so room for a run? */
 	bool			has_runs;
 	struct run_store	store;
 
 	/* The group of each thread's last burst. */
 	struct hashmap		bursts;
 	bool			has_flagged_bursts;
-	/* Of the last sample with a stack. The thread is only compared. */
+	/* The time and thread of the last sample with a stack. The thread is never dereferenced. */
 	u64			last_time;
 	const void		*last_thread;
 	unsigned short		random[3];
@@ -49,7 +49,7 @@ struct branch_profile {
 
 void branch_edge__describe(struct branch_edge *edge, struct branch_decoder *decoder);
 
-/* The first entry that was counted in @edge, which stands for all. Not after finishing. */
+/* Rebuilds the first entry counted in @edge. Invalid once the profile is finished. */
 static inline struct branch_entry branch_edge__entry(const struct branch_edge *edge)
 {
 	return (struct branch_entry) {

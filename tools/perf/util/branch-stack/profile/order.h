@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Ordering millions of things by a number. Unlike qsort(), it keeps the order
- * of equal keys, so sorting twice sorts by two keys. It is also several times as fast.
+ * Sorting millions of items by a 64-bit key. Unlike qsort(), the sort is
+ * stable, so sorting twice sorts by two keys. It is also several times as fast.
  */
 #ifndef __PERF_BRANCH_STACK_PROFILE_ORDER_H
 #define __PERF_BRANCH_STACK_PROFILE_ORDER_H

@@ -78,7 +78,7 @@ void branch_edge__describe(struct branch_edge *edge, struct branch_decoder *deco
 
 	branch_decoder__describe_entry(decoder, edge->from_object, edge->from, &entry, &edge->desc);
 	edge->type = edge->recorded_type ?: branch_desc_perf_type(&edge->desc);
-	/* Only an instruction that was read has a length, and "int" is no surprise. */
+	/* An IRQ with a length is a decoded instruction, such as x86's "int", not an interrupt. */
 	edge->interrupt = edge->desc.kind == BRANCH_KIND_ABORT ||
 			  (edge->desc.kind == BRANCH_KIND_IRQ && !edge->desc.len);
 }
@@ -89,7 +89,7 @@ static noinline struct branch_run *add_run(struct branch_profile *profile,
 {
 	struct branch_run *run = run_store__add(&profile->store, key, hash);
 
-	/* An edge's first run is the last in its list. */
+	/* A run with no next is its edge's first, so the edge is new: describe it. */
 	if (run && !run->next) {
 		run->edge->recorded.from = entry->from;
 		run->edge->recorded.to = entry->to;
@@ -100,7 +100,7 @@ static noinline struct branch_run *add_run(struct branch_profile *profile,
 	return run;
 }
 
-/* The run's byte for @group has gone round to 0. */
+/* Carries into run->high after run->low[@group] has wrapped to 0. */
 static noinline int carry(struct branch_profile *profile, struct branch_run *run,
 			  unsigned int group)
 {
@@ -135,7 +135,7 @@ static __always_inline void make_key(struct branch_objects *objects, struct stac
 	stack->start = key->to;
 }
 
-/* Counts the @nr entries before @end, from the last, and fills @runs, if given. */
+/* Counts the @nr entries before @end, last (oldest) first, and fills @runs if it is given. */
 static __always_inline int add_batch(struct branch_profile *profile, struct stack_state *stack,
 				     const struct branch_entry *end, int nr,
 				     struct branch_run **runs)
@@ -203,8 +203,9 @@ static int add_observed(struct branch_profile *profile, struct stack_state stack
 }
 
 /*
- * The group of a sample's observation, or -ENOMEM. The software source flags a
- * burst's first stack. Recordings without time samples give its stacks successive times.
+ * Returns the tally group of a sample's observation, or -ENOMEM. The stacks of a
+ * burst share a group. The software source flags a burst's first stack; in recordings
+ * without time samples, a burst's stacks have consecutive timestamps instead.
  */
 static int choose_group(struct branch_profile *profile, const struct evsel *evsel,
 			struct thread *thread, const struct perf_sample *sample)
@@ -220,7 +221,7 @@ static int choose_group(struct branch_profile *profile, const struct evsel *evse
 	if (in_burst && follows && hashmap__find(&profile->bursts, RC_CHK_ACCESS(thread), &group))
 		return group;
 
-	/* While there are empty groups, none is shared. */
+	/* The first observations get a group each. Later ones get a random group. */
 	group = totals->observations < TALLY_GROUPS ? (long)totals->observations :
 						      nrand48(profile->random) % TALLY_GROUPS;
 	totals->observations++;
@@ -238,7 +239,7 @@ int branch_profile__add_sample(struct branch_profile *profile, struct evsel *evs
 	bool call_stack = recorded & PERF_SAMPLE_BRANCH_CALL_STACK;
 	struct stack_state stack = {
 		.complete	= branch_stack__has_runs(recorded),
-		/* With both words, as with neither, every entry passes. */
+		/* Split edges by in_tx only if the filter has just one of in_tx and no_tx. */
 		.by_transaction	= __builtin_parityll(profile->filter & TRANSACTION_WORDS),
 	};
 	struct branch_totals *totals = &profile->totals;
@@ -256,7 +257,7 @@ int branch_profile__add_sample(struct branch_profile *profile, struct evsel *evs
 	}
 
 	if (evsel__sample_kind(evsel, sample) == SAMPLE_KIND_TIME) {
-		/* Where no stack is flagged, a tick must do to tell bursts apart. */
+		/* If the starts of bursts are not flagged, take a time sample to end a burst. */
 		if (!profile->has_flagged_bursts)
 			hashmap__delete(&profile->bursts, RC_CHK_ACCESS(thread), NULL, NULL);
 		totals->time_samples++;

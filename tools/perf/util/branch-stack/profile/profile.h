@@ -36,11 +36,11 @@ static inline int cmp_u64(u64 a, u64 b)
  * @to_object: the same for the target. An unknown target is 0, with no map.
  * @from: the source's offset
  * @to: the target's offset
- * @runs: the list of what led to it
+ * @runs: the list of the runs that end in this edge
  * @count: entries, including the oldest of each stack
  * @taken: runs that ended here; @count if the recording has no runs
- * @mispredicted: of @count
- * @predicted: of @count. Both are 0 where prediction was not recorded.
+ * @mispredicted: entries that were flagged as mispredicted
+ * @predicted: entries that were flagged as predicted. Both are 0 where prediction was not recorded.
  * @desc: from the binary, or else as much as the recorded type tells
  * @type: PERF_BR_*, as recorded or else as decoded
  * @interrupt: an interrupt or abort, which the instruction at @from did not ask for
@@ -60,7 +60,7 @@ struct branch_edge {
 	/* private: */
 	bool			in_tx:1;
 	bool			aborted:1;
-	/* Does the filter want it, and does it want the runs that end in it? */
+	/* Does the filter keep this edge? Does it keep the runs that end in this edge? */
 	bool			passes:1;
 	bool			in_scope:1;
 	u8			recorded_type;
@@ -86,7 +86,7 @@ struct branch_edge {
  * struct branch_site - a branch instruction that was taken or passed over
  * @offset: where it is
  * @count: the sum over @edges, less interrupts if the instruction is a branch itself
- * @taken: likewise
+ * @taken: the same sum, of &branch_edge.taken
  * @not_taken: runs that passed over it; see branch_profile__has_odds()
  * @edges: where it went, most frequent first
  * @nr_edges: 0 if it was never taken
@@ -106,29 +106,29 @@ struct branch_site {
 	const struct branch_desc	*desc;
 };
 
-/* A site without edges points at the edge that ends a run over it. */
+/* edges[0] is valid even if nr_edges is 0: it is then an edge at or after the site. */
 static inline struct branch_object *branch_site__object(const struct branch_site *site)
 {
 	return site->edges[0]->from_object;
 }
 
-/* Entries that say how they were predicted. Both are 0 where that was not recorded. */
+/* Counts of entries by their prediction flag. Both are 0 where prediction was not recorded. */
 struct branch_predictions {
 	u64	mispredicted;
 	u64	predicted;
 };
 
-/* Of the site's @count, and of the entries which say that it was not taken. */
+/* Sums over the entries in the site's count, and those which record that it fell through. */
 struct branch_predictions branch_site__predictions(const struct branch_site *site);
 
-/* Is @edge, one of the site's, in its counts? An interrupt at a branch is not that one's doing. */
+/* Is @edge included in @site's counts? Not if it is an interrupt that hit a branch instruction. */
 static inline bool branch_site__counts(const struct branch_site *site,
 				       const struct branch_edge *edge)
 {
 	return !site->branches || !edge->interrupt;
 }
 
-/* Is a run that passes over @site a time that it was not taken? */
+/* Does a run that passes over @site count as the branch not being taken? */
 static inline bool branch_site__may_fall_through(const struct branch_site *site)
 {
 	return site->desc->conditional || site->type == PERF_BR_UNKNOWN;
@@ -137,12 +137,12 @@ static inline bool branch_site__may_fall_through(const struct branch_site *site)
 /**
  * struct branch_run - code that ran straight through, from a target to a branch
  * @edge: how it was left: its last instruction is at &branch_edge.from
- * @next: another with that edge
+ * @next: the next run that ends in the same edge
  * @count: how many times; 0 if it was discarded, or stands for entries with no run
  * @priv: for the profile's observer, until the profile is finished
  * @length: how far before its last instruction it starts
  *
- * Each entry is counted in exactly one.
+ * Each entry is counted in exactly one branch_run.
  */
 struct branch_run {
 	struct branch_edge	*edge;
@@ -152,12 +152,12 @@ struct branch_run {
 		void		*priv;
 	};
 	u32			length;
-	/* private: a byte for each group, and what has overflowed from those */
+	/* private: the count by tally group, as a low byte and what has overflowed from it */
 	u8			low[TALLY_GROUPS];
 	struct tally		*high;
 };
 
-/* From this &branch_run.length on, no run came before the entry. */
+/* A &branch_run.length of this or more is no length: it marks entries that end no run. */
 #define BRANCH_NO_RUN	(UINT_MAX - 2)
 
 static inline u64 branch_run__start(const struct branch_run *run)
@@ -168,10 +168,10 @@ static inline u64 branch_run__start(const struct branch_run *run)
 /**
  * struct branch_totals - what went into a profile, and what was left out
  * @samples: samples with a branch stack
- * @observations: the independent ones: hardware samples, and @bursts
+ * @observations: independent observations: hardware samples, and @bursts
  * @bursts: of the software source, each of which has several samples
- * @time_samples: the software source's samples without one, which nothing else counts
- * @entries: their entries, less the empty slots
+ * @time_samples: the software source's samples without a stack, which nothing else counts
+ * @entries: the entries of @samples, less the empty slots
  * @empty: empty slots
  * @not_taken: entries of branches that fell through
  * @unjudged: entries that the filter left out for want of a binary
@@ -213,7 +213,7 @@ void branch_profile__delete(struct branch_profile *profile);
  * struct observed_stack - a stack that has runs, as the profile has counted it
  * @runs: for each entry, oldest first; NULL for an empty slot
  * @nr: how many
- * @group: its group in a tally
+ * @group: the tally group of its observation
  * @continues: it follows the last stack, in the same burst
  */
 struct observed_stack {
@@ -269,7 +269,7 @@ const struct branch_site *branch_profile__sites(const struct branch_profile *pro
 const struct branch_site *branch_profile__all_sites(const struct branch_profile *profile,
 						    size_t *nr);
 
-/* A way through some runs. Lowering @last on the way skips those that start after it. */
+/* An iterator over runs. Lowering @last during the walk skips the runs that start after it. */
 struct branch_run_walk {
 	const struct branch_object	*object;
 	u64				last;
@@ -299,12 +299,12 @@ u64 branch_profile__max_coverage(const struct branch_profile *profile, const str
 u64 branch_profile__entries(const struct branch_profile *profile, const struct dso *dso,
 			    u64 offset);
 
-/* These add to @sum what &branch_run.count, &branch_edge.count and &branch_site.count hold. */
+/* These add &branch_run.count, &branch_edge.count and &branch_site.count to @sum, by group. */
 void branch_run__tally(const struct branch_run *run, struct tally *sum);
 void branch_edge__tally(const struct branch_edge *edge, struct tally *sum);
 void branch_site__tally_entries(const struct branch_site *site, struct tally *sum);
 
-/* Sets @odds to &branch_site.taken, as a part of that and &branch_site.not_taken. */
+/* Sets @odds, by group: the part is &branch_site.taken, and the whole is taken plus not_taken. */
 void branch_site__tally_odds(const struct branch_profile *profile, const struct branch_site *site,
 			     struct tally_share *odds);
 

@@ -14,7 +14,7 @@
 
 #define BAR		"########################################"
 #define BAR_WIDTH	((int)sizeof(BAR) - 1)
-/* A read that takes less shows no bar. */
+/* The bar appears only once reading has taken this long. */
 #define BAR_DELAY	(300 * NSEC_PER_MSEC)
 
 static u64 read_started;
@@ -30,7 +30,7 @@ static void bar_update(struct ui_progress *progress)
 {
 	double done;
 
-	/* Only the progress through the file is measured by size. */
+	/* Draw only the progress through the file, which is the one with ->size set. */
 	if (!progress->size || !progress->total || rdclock() - read_started < BAR_DELAY)
 		return;
 

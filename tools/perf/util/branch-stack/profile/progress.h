@@ -2,7 +2,7 @@
 #ifndef __PERF_BRANCH_STACK_PROFILE_PROGRESS_H
 #define __PERF_BRANCH_STACK_PROFILE_PROGRESS_H
 
-/* Between these, a slow perf_session__process_events() draws a bar on standard error. */
+/* Between these two calls, a slow perf_session__process_events() draws a progress bar on stderr. */
 void reading_bar__start(void);
 void reading_bar__finish(void);
 

@@ -183,7 +183,7 @@ u64 branch_profile__max_coverage(const struct branch_profile *profile, const str
 {
 	u64 highest = 0;
 
-	/* Coverage only rises where a run starts. Each round also finds the next such place. */
+	/* Coverage only rises where a run starts. Each pass sums one start and finds the next. */
 	while (start < end) {
 		struct branch_run_walk walk = branch_profile__runs(profile, dso, start, end - 1);
 		const struct branch_run *run;
@@ -227,7 +227,7 @@ void branch_edge__tally(const struct branch_edge *edge, struct tally *sum)
 		branch_run__tally(run, sum);
 }
 
-/* What &branch_edge.taken counts. */
+/* Adds &branch_edge.taken to @sum, by group. */
 static void tally_taken(const struct branch_profile *profile, const struct branch_edge *edge,
 			struct tally *sum)
 {

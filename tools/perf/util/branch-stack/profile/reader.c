@@ -32,7 +32,7 @@
 #include "util/thread.h"
 #include "util/time-utils.h"
 
-/* Each stays open, since the profile refers to its maps. */
+/* Every file stays open, since the profile refers to its session's maps. */
 #define MAX_FILES	400
 
 struct branch_file {
@@ -199,7 +199,7 @@ static void init_reader(struct sample_reader *reader, const struct branch_read_o
 	perf_tool__init(tool, /*ordered_events=*/true);
 	sample_reader__connect(reader, process_sample);
 	tool->ordering_requires_timestamps = true;
-	/* A group's sample has one stack, however many counts it has. */
+	/* An event group's sample has one stack: do not deliver it once for each member. */
 	tool->dont_split_sample_group = true;
 	tool->mmap = perf_event__process_mmap;
 	tool->mmap2 = perf_event__process_mmap2;

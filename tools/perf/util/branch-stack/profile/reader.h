@@ -47,15 +47,15 @@ struct branch_recording {
 };
 
 /*
- * These return 0, or a negative errno that has been explained unless it is -ENOMEM.
- * @path is a recording, a folder of them, or NULL for the default.
+ * These return 0 or a negative errno, and print a message for any error but
+ * -ENOMEM. @path is a recording, a folder of them, or NULL for the default.
  */
 int branch_recording__add(struct branch_recording *recording, const char *path);
 int branch_recording__open(struct branch_recording *recording, const struct branch_read_opts *opts);
 int branch_recording__read(struct branch_recording *recording);
 void branch_recording__close(struct branch_recording *recording);
 
-/* Is it a perf.data file, or a folder that is one recording? */
+/* Is @path a perf.data file, or a folder that is one recording? */
 bool path_is_recording(const char *path);
 
 const char *branch_recording__name(const struct branch_recording *recording);
@@ -73,7 +73,7 @@ static inline struct branch_place site_place(const struct branch_recording *reco
 	return branch_place(recording->decoder, branch_site__object(site), site->offset);
 }
 
-/* Do --dsos and --symbols allow it? */
+/* Do --dsos and --symbols select @site? */
 bool site_is_selected(const struct branch_recording *recording, const struct branch_site *site);
 
 static inline struct branch_place source_place(const struct branch_recording *recording,

@@ -12,12 +12,12 @@
 #include "util/branch-stack/profile/store.h"
 
 #define FIRST_BITS	14
-/* A smaller table, and its items, stay in the cache. */
+/* A table of under 2^LARGE_BITS slots stays in the CPU's cache, together with its items. */
 #define LARGE_BITS	17
 #define HUGE_PAGE	(2 << 20)
 #define CHUNK_SIZE	(STORE_CHUNK_WORDS * sizeof(u64))
 
-/* In huge pages, a random access costs one cache miss and not two. */
+/* Asks for huge pages, so that a random access costs a cache miss but no TLB miss. */
 static void *zalloc_huge(size_t size)
 {
 	void *area;
@@ -47,7 +47,7 @@ static int make_room(struct store_table *table)
 	size_t size = table->slots ? (size_t)1 << table->bits : 0;
 	struct store_table larger = { .bits = size ? table->bits + 1 : FIRST_BITS };
 
-	/* A small table can afford to have fewer collisions. */
+	/* Keep a small table only a quarter full: that costs little, and saves collisions. */
 	if (table->nr < (table->bits < LARGE_BITS ? size / 4 : size / 4 * 3))
 		return 0;
 
@@ -82,7 +82,7 @@ void run_store__exit(struct run_store *store)
 		free(store->chunks[i]);
 }
 
-/* Returns a handle, or 0. */
+/* Allocates @size bytes. Returns their handle, or 0 without memory. */
 static u32 take(struct run_store *store, size_t size)
 {
 	u64 words = size / sizeof(u64), chunk = (store->used + words - 1) / STORE_CHUNK_WORDS;
@@ -162,7 +162,7 @@ static void prefetch_slot(const struct store_table *table, u32 hash)
 	__builtin_prefetch(&table->slots[store_table__first(table, hash)]);
 }
 
-/* Each round reads what the one before has fetched. */
+/* Three passes, for slots, runs and edges. Each reads what the one before has prefetched. */
 void run_store__prefetch(const struct run_store *store, const struct run_key *keys,
 			 const u32 *hashes, int nr)
 {

@@ -13,7 +13,7 @@
 #include "util/branch-stack/binary/object.h"
 #include "util/branch-stack/profile/profile.h"
 
-/* What tells runs apart. All but @length is what tells edges apart. */
+/* Identifies a run. Without @length, it identifies the run's edge. */
 struct run_key {
 	struct branch_object	*from_object;
 	struct branch_object	*to_object;
@@ -37,7 +37,7 @@ struct store_table {
 	u8			bits;
 };
 
-/* So many runs are looked up together, so that their cache misses overlap. */
+/* How many runs are looked up together, so that their cache misses overlap. */
 #define STORE_BATCH		32
 #define STORE_CHUNK_WORDS	262144
 #define STORE_CHUNKS		16384
@@ -52,17 +52,17 @@ struct run_store {
 
 /* @store starts out zeroed. Returns 0 or -ENOMEM. */
 int run_store__init(struct run_store *store);
-/* Frees the tables, but not what was in them. */
+/* Frees the hash tables, but not the edges and runs. */
 void run_store__drop_tables(struct run_store *store);
 void run_store__exit(struct run_store *store);
 
 /* Zeroed memory, which lasts as long as the store, or NULL. @size is a multiple of 8. */
 void *run_store__alloc(struct run_store *store, size_t size);
 
-/* Adds a run that run_store__find() did not find, and its edge if that is new. May be NULL. */
+/* Adds a run that run_store__find() did not find, and its edge if new. NULL without memory. */
 struct branch_run *run_store__add(struct run_store *store, const struct run_key *key, u32 hash);
 
-/* With a @length of 0, that of the edge. */
+/* The hash of the run with @key's edge and @length. A @length of 0 gives the edge's hash. */
 static inline u32 run_key__hash(const struct run_key *key, u32 length)
 {
 	u64 hash = (key->from + (uintptr_t)key->from_object) * 0x9e3779b97f4a7c15ULL +
@@ -88,7 +88,7 @@ static inline size_t store_table__first(const struct store_table *table, u32 has
 	return hash >> (32 - table->bits);
 }
 
-/* The next item that has @hash, from the slot *@at on, which is moved past it. Or NULL. */
+/* The next item with @hash, probing from slot *@at, or NULL. Moves *@at past that item. */
 static inline void *run_store__next(const struct run_store *store, const struct store_table *table,
 				    u32 hash, size_t *at)
 {
@@ -114,7 +114,7 @@ static inline struct branch_run *run_store__find(const struct run_store *store,
 	return run;
 }
 
-/* Fetches into the cache what finding, or else adding, at most STORE_BATCH runs will read. */
+/* Prefetches what finding or adding these @nr runs will read. @nr is at most STORE_BATCH. */
 void run_store__prefetch(const struct run_store *store, const struct run_key *keys,
 			 const u32 *hashes, int nr);
 

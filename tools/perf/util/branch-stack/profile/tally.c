@@ -10,7 +10,7 @@
 /* Sums are made in this many independent parts, which the compiler can vectorise. */
 #define LANES	4
 
-/* Student's t for a 95% interval, by the number of groups less two. */
+/* Student's t for a 95% interval, indexed by the number of groups less two. */
 static const float t95[TALLY_GROUPS - 1] = {
 	12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23,
 	2.20, 2.18, 2.16, 2.14, 2.13, 2.12, 2.11, 2.10, 2.09,
@@ -30,7 +30,7 @@ static double sum(const struct tally *tally)
 	return add_lanes(lanes);
 }
 
-/* The sum over groups of the square of how far @part is from that @share of @whole. */
+/* The sum over groups of (@part - @share * @whole) squared. */
 static double scatter(const struct tally *part, const struct tally *whole, double share)
 {
 	double lanes[LANES] = {};
@@ -63,7 +63,10 @@ double tally__error(const struct tally *part, const struct tally *whole)
 	variance = scatter(part, whole, some / all) * groups / (groups - 1) / (all * all);
 	error = t95[groups - 2] * sqrt(variance);
 
-	/* Groups can agree by luck. The least is Agresti and Coull's, for independent entries. */
+	/*
+	 * Groups can agree by luck, so use at least the Agresti-Coull error,
+	 * which would hold if the entries were independent.
+	 */
 	smoothed = (min(some, all) + 2) / (all + 4);
 	error = max(error, 1.96 * sqrt(smoothed * (1 - smoothed) / (all + 4)));
 	return min(error, 1.0);
@@ -81,7 +84,7 @@ static bool is_unlikely(const double *excess, double observed, double odds, doub
 	for (int i = 0; i < 2 * TALLY_GROUPS; i++)
 		largest = max(largest, fabs(excess[i]));
 
-	/* Any t gives a bound, and they fall to one minimum. */
+	/* Every t gives a valid bound, and there is one minimum: stop once the bound rises. */
 	for (double t = 0.1; t < 500; t *= 1.25) {
 		double slope = copysign(t / largest, observed), bound = -slope * observed;
 
@@ -105,7 +108,7 @@ bool tally__differ(const struct tally_share *a, const struct tally_share *b, dou
 	if (!all_a || !all_b)
 		return false;
 
-	/* Most changes would be chance even if entries were independent. */
+	/* Shortcut: reject a change that would be chance even if all entries were independent. */
 	share = (some_a + some_b) / (all_a + all_b);
 	change = some_b / all_b - some_a / all_a;
 	variance = share * (1 - share) * (1 / all_a + 1 / all_b);
@@ -116,7 +119,10 @@ bool tally__differ(const struct tally_share *a, const struct tally_share *b, dou
 		excess[2 * i] = a->part.groups[i] - share * a->whole.groups[i];
 		excess[2 * i + 1] = b->part.groups[i] - share * b->whole.groups[i];
 	}
-	/* The size of a recording can be told by its counts or by its groups. Both must agree. */
+	/*
+	 * The odds of a group falling to @b can be taken from the counts or
+	 * from the numbers of groups. The change must be unlikely under both.
+	 */
 	groups_b = count_groups(&b->whole);
 	return is_unlikely(excess, some_b - share * all_b, all_b / (all_a + all_b), risk) &&
 	       is_unlikely(excess, some_b - share * all_b,

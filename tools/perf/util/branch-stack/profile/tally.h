@@ -44,7 +44,7 @@ double tally__error(const struct tally *part, const struct tally *whole);
  * tally__differ - do two recordings differ in a share by more than chance?
  * @a: the share in one
  * @b: and in the other
- * @risk: how often the answer may be yes when they do not
+ * @risk: the accepted probability of a false positive
  *
  * Return: true if they do.
  */
