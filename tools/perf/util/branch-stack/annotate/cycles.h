@@ -2,8 +2,8 @@
 /*
  * The cycles that branch stacks give to the blocks of a function.
  *
- * An entry's cycles are those since the entry before it: they belong to the
- * block from that one's target to this one's source.
+ * An entry's cycles are those since the previous entry: they belong to the
+ * block from the previous entry's target to this entry's source.
  */
 #ifndef __PERF_BRANCH_STACK_ANNOTATE_CYCLES_H
 #define __PERF_BRANCH_STACK_ANNOTATE_CYCLES_H
@@ -63,7 +63,7 @@ void cyc_block__add(struct cyc_block *block, unsigned int cycles);
 /* Moves @block's figures to the block without a start. Returns 0 or -ENOMEM. */
 int cyc_hist__forget_start(struct cyc_hist *ch, struct cyc_block *block);
 
-/* These take a function's whole array. */
+/* These take a function's whole array of @nr cyc_hists. */
 void cyc_hists__zero(struct cyc_hist *hists, size_t nr);
 void cyc_hists__delete(struct cyc_hist *hists, size_t nr);
 

@@ -32,7 +32,7 @@ static bool has_entry(struct evlist *evlist, const struct symbol *sym)
 
 static bool needs_entry(struct symbol *sym, const char *name)
 {
-	/* Among time samples, a function with a histogram also has an entry. */
+	/* A function with a time sample has an annotation histogram, and an entry already. */
 	if (!name)
 		return !symbol__annotation(sym)->src;
 	return annotate_branch__selects(name, sym) && !has_entry(annotated.evsel->evlist, sym);
@@ -45,7 +45,7 @@ static int add_entry(struct map *map, struct symbol *sym)
 	struct addr_location al;
 	bool added;
 
-	/* The lookup finds nothing, and fills in what belongs to the thread. */
+	/* Look up address 0 only to fill in the thread's fields of al. */
 	addr_location__init(&al);
 	thread__find_map(annotated.thread, PERF_RECORD_MISC_USER, 0, &al);
 	map__put(al.map);
@@ -74,7 +74,7 @@ static void show_name(const char *name, const struct branch_object *object, u64 
 	*last = sym;
 }
 
-/* A name's meaning depends on all the others, so these must be seen first. */
+/* Shows the name list every function with a branch: what @name selects depends on all of them. */
 static void show_names(const char *name, const struct branch_site *site, size_t nr)
 {
 	struct symbol *last = NULL;
@@ -86,7 +86,7 @@ static void show_names(const char *name, const struct branch_site *site, size_t 
 	}
 }
 
-/* A function that fitted @name until a better one came must not count in the percentages. */
+/* Zeroes the entries that fitted @name until a better match came, to keep percentages right. */
 static void discount_others(const char *name)
 {
 	struct evsel *evsel;

@@ -189,7 +189,7 @@ static void add_site_figures(struct text *text, const struct function *fn,
 			text__add(text, " (%.2f%%)", site__taken_percent(site));
 	}
 
-	/* Without runs there is no "(p:100.00%)" to say that there were none. */
+	/* Without runs no "(p:100.00%)" is printed, so say "mispredicted 0" instead. */
 	if (sum.mispredicted || (fn->landed && sum.predicted))
 		text__add_figure(text, "mispredicted", sum.mispredicted);
 	if (site->desc->indirect || (site->desc->kind == BRANCH_KIND_UNKNOWN && site->nr_edges > 1))
@@ -273,14 +273,14 @@ static const struct branch_site *function__advance(struct function *fn, u64 offs
 	site = fn->site;
 	if (site == fn->end || site->offset != offset)
 		return NULL;
-	/* One that was seen only at the start of a stack, or after a gap, ended no run. */
+	/* Skip a site that ended no run, as at a stack's start, unless it has targets to list. */
 	return site->taken || site->not_taken || site->desc->indirect ? site : NULL;
 }
 
 int annotate_branch__describe(struct map_symbol *ms)
 {
 	struct annotation_line *al;
-	/* The coverage of the previous instruction, and whether it can be left. */
+	/* The coverage of the previous instruction, and whether it was a branch. */
 	u64 before = ~0ULL;
 	bool after_branch = false;
 	struct function fn;

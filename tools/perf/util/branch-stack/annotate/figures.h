@@ -19,7 +19,7 @@ struct perf_sample;
 struct symbol;
 struct thread;
 
-/* Shares of a function's highest coverage: above one is hot, below the other cold. */
+/* Code is hot above, or cold below, these shares of its function's highest coverage. */
 #define ANNOTATE_BRANCH__HOT	0.75
 #define ANNOTATE_BRANCH__COLD	0.01
 
@@ -31,19 +31,19 @@ int annotate_branch__finish(void);
 /* Forgets the samples. Call it before deleting their session. */
 void annotate_branch__exit(void);
 
-/* Fills in the function of a sample in stripped code, if @name may be a made-up one. */
+/* Sets al->sym for a sample in stripped code, if @name may match an UNNAMED_FUNCTION. */
 void annotate_branch__resolve(const char *name, struct addr_location *al);
 
 /*
- * Does @name, a list as in binary/names.h, mean @sym? Only a guess can be made until
- * annotate_branch__add_entries() has run. Without branch stacks, @name must be exact.
+ * Does @name, a list as in binary/names.h, select @sym? may_select() is a guess, for use until
+ * annotate_branch__add_entries() has seen all names. Without branch stacks, @name must be exact.
  */
 bool annotate_branch__may_select(const char *name, const struct symbol *sym);
 bool annotate_branch__selects(const char *name, const struct symbol *sym);
 
 /*
- * Gives each function of @name that has branches a histogram entry, if it
- * lacks one. NULL means all that only stack samples, which make no entry, ran through.
+ * Gives each function that @name selects, and that has branches, a histogram entry if it lacks
+ * one. A NULL @name selects the functions seen only in stack samples, which make no entry.
  */
 int annotate_branch__add_entries(const char *name);
 
@@ -56,7 +56,7 @@ int annotate_branch__drop_impossible(struct map_symbol *ms);
 /* What was left out and how to record it, as lines for the caller to free, or NULL. */
 char *annotate_branch__notes(void);
 
-/* The same as comments, the first time that it is called. */
+/* Prints the same notes as "# " lines, on the first call only. */
 void annotate_branch__fprintf_notes(FILE *fp);
 
 /* The TUI's bottom line, or NULL if there are no branch stacks. */

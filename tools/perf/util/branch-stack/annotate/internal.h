@@ -8,20 +8,23 @@
 #include "util/branch-stack/annotate/figures.h"
 #include "util/branch-stack/profile/profile.h"
 
-/* Like the annotations that it feeds, it adds up all events and threads. */
+/* One profile adds up all events and threads, as the annotations that it feeds do. */
 extern struct annotated_profile {
 	struct branch_decoder	*decoder;
 	struct branch_profile	*profile;
-	/* Of the first sample, for the entries that no sample made. */
+	/* The first sample's event and thread, for adding hist entries that no sample made. */
 	struct evsel		*evsel;
 	struct thread		*thread;
-	/* From the command line, if that names a function. */
+	/* The function names given on the command line, or NULL. */
 	struct name_list	*names;
 	bool			finished;
 	bool			noted;
 } annotated;
 
-/* The function at @offset, or NULL. If @name may be a made-up one, stripped code gets those. */
+/*
+ * The function at @offset, or NULL. If @name may match an UNNAMED_FUNCTION,
+ * stripped code is first given such symbols.
+ */
 struct symbol *annotate_branch__find_function(const char *name, struct map *map, u64 offset);
 
 #endif /* __PERF_BRANCH_STACK_ANNOTATE_INTERNAL_H */

@@ -12,14 +12,14 @@ struct branch_entry;
 /**
  * struct branch_loop - one execution of a loop, from its entry to its exit
  * @trips: how often the body ran to its end, or 0 if the stack does not tell
- * @cycles: what those trips took together
+ * @cycles: the cycles of all those trips
  */
 struct branch_loop {
 	int	trips;
 	u64	cycles;
 };
 
-/* Fills in the zeroed @loops of the entries that close one. @entries are oldest first. */
+/* Sets @loops[i], zeroed by the caller, if entry i closes a loop. @entries are oldest first. */
 void branch_entries__count_trips(const struct branch_entry *entries, struct branch_loop *loops,
 				 int nr);
 
@@ -29,7 +29,7 @@ void branch_entries__count_trips(const struct branch_entry *entries, struct bran
  * @loops: filled in for each entry that is left: the loop that it closes, if any
  * @nr: the number of entries
  * @newest_first: their order
- * @branch_sample_type: what was recorded. Trips are counted only if that has runs.
+ * @branch_sample_type: the event's filter. Trips are counted only if it keeps every taken branch.
  *
  * Return: the number of entries left.
  */

@@ -5,7 +5,10 @@
 #include "util/symbol.h"
 #include "util/thread.h"
 
-/* Symbols may overlap or reach beyond their map. If both ends resolve to one, all between do. */
+/*
+ * Does all of al->sym, placed at @start, resolve to that symbol? Symbols may
+ * overlap or reach beyond their map, so check both ends.
+ */
 static bool is_whole(const struct addr_location *al, u64 start)
 {
 	struct symbol *sym = al->sym;

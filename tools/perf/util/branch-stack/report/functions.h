@@ -18,7 +18,7 @@ struct thread;
  * struct function_range - run-time addresses that all resolve to one symbol
  * @start: the first
  * @size: how many there are
- * @space: the caller's number for the maps in which that holds
+ * @space: the caller's id for the address space that they are in
  */
 struct function_range {
 	u64	start;
@@ -27,7 +27,7 @@ struct function_range {
 };
 
 /**
- * struct function_cache - some of the functions that were learnt. It starts as zeroes.
+ * struct function_cache - functions that were looked up before. It starts as zeroes.
  * @last: the one that was found last, in which the next address is likely to be
  * @slots: by a hash of an address within the function
  */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A recording has millions of branches, and printf() takes twenty times as long
- * over one as the rest of perf does. Each put_*() function stores text at @p, may
- * scribble on the 32 bytes that follow @p, and returns the end of the text.
+ * Formatting by hand: a recording has millions of branches, and printf() takes twenty
+ * times as long over one as the rest of perf does. Each put_*() function stores text
+ * at @p, may overwrite the 32 bytes that follow @p, and returns the end of the text.
  */
 #include <endian.h>
 #include <string.h>
@@ -16,13 +16,13 @@
 #include "util/symbol.h"
 #include "util/util.h"
 
-/* Two addresses, the longest flags, and the scribbles. */
+/* Room for two addresses, the longest flags, and what put_*() may overwrite beyond them. */
 #define ENTRY_TEXT_MAX	128
 #define BUFFER_SIZE	(32 * ENTRY_TEXT_MAX)
 
 #define EACH_BYTE(value)	(0x0101010101010101ULL * (value))
 
-/* The eight hexadecimal digits of @value, as they lie in memory. */
+/* The eight hexadecimal digits of @value as ASCII, in a word that is ready to be stored. */
 static u64 hex_digits(u32 value)
 {
 	u64 digits = value, is_letter;
@@ -78,7 +78,7 @@ static __always_inline char *put_flags(char *p, struct branch_entry *entry)
 
 	memcpy(p, "/-/-/-/", 8);
 	p[1] = flags.predicted ? 'P' : flags.mispred ? 'M' : '-';
-	/* As mainline prints it. */
+	/* Mainline perf prints a branch that was not taken as "PN" or "MN". */
 	if (unlikely(flags.not_taken)) {
 		p[1] = flags.predicted ? 'P' : 'M';
 		memcpy(++p + 1, "N/-/-/", 7);
@@ -111,7 +111,7 @@ int branch_entry__fprintf_flags(struct branch_entry *entry, FILE *fp)
 	return fwrite(text, 1, put_flags(text, entry) - text, fp);
 }
 
-/* Goes on from @p in @text. Whatever does not fit is printed, and counted in *@printed. */
+/* Appends at @p in the buffer @text. A full buffer is written to @fp, and counted in *@printed. */
 static char *put_entries(char *text, char *p, struct branch_entry *entries, u64 nr, FILE *fp,
 			 int *printed)
 {
@@ -148,7 +148,7 @@ bool perf_sample__is_plain(const struct perf_sample *sample, unsigned int fields
 	       !symbol_conf.dso_list && !symbol_conf.sym_list && !symbol_conf.graph_function;
 }
 
-/* Samples come in runs from one thread, so the last text is kept. */
+/* Prints the pid or tid, or both. The text is cached: successive samples mostly share a thread. */
 static char *put_task(char *p, const struct perf_sample *sample, unsigned int fields)
 {
 	static unsigned int last_fields, length;

@@ -12,7 +12,7 @@
 struct branch_entry;
 struct perf_sample;
 
-/* What can stand before a stack without an address or a thread being looked up. */
+/* The fields that can be printed before a stack without looking up a thread or an address. */
 enum {
 	PLAIN_FIELD_PID	= 1 << 0,
 	PLAIN_FIELD_TID	= 1 << 1,

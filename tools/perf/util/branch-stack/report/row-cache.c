@@ -35,7 +35,7 @@
 
 #define EDGE_BITS	19
 #define CONTEXT_BITS	14
-/* Below this, finding the functions costs more than it saves. */
+/* With fewer edges than this, finding their functions costs more than it saves. */
 #define MANY_EDGES	32768
 
 /* What the sort keys look at, besides the functions and one-bit flags of a branch. */
@@ -46,7 +46,7 @@ enum {
 	USES_CPU	= 1 << 3,
 	USES_TIME	= 1 << 4,
 	USES_ADDRESS	= 1 << 5,
-	/* Nothing is remembered from one sample to the next. */
+	/* The cache cannot model the key, so it is flushed for every sample. */
 	USES_ANYTHING	= 1 << 6,
 };
 
@@ -85,13 +85,13 @@ struct edge {
 	struct edge_key		key;
 	u64			repeats;
 	u64			weight;
-	/* NULL if it was left out. */
+	/* The edge's row, or NULL if the branch was left out. */
 	struct hist_entry	*row;
-	/* For the callback, if that must see the repeats. */
+	/* The resolved branch, kept only if the iterator's callback must see every repeat. */
 	struct branch_info	*info;
 	/* Left out of the rows, but not of the total. */
 	bool			unselected;
-	/* As the callback first saw it, which need not be as it was recorded. */
+	/* The type that the callback first saw, which may be decoded and not recorded. */
 	u8			type;
 };
 
@@ -165,7 +165,7 @@ static unsigned int sort_key__uses(struct perf_hpp_fmt *fmt)
 
 struct row_cache *row_cache__new(struct branch_type_stat *types, bool every_branch)
 {
-	/* Most of it is never touched, and takes no memory. */
+	/* The cache is large, but most of it is never touched, and takes no memory. */
 	struct row_cache *cache = zalloc(sizeof(*cache));
 	struct branch_flags mask = { .value = ~0ULL };
 	struct perf_hpp_fmt *fmt;
@@ -281,7 +281,10 @@ static void context_key__init(struct context_key *key, unsigned int uses, struct
 	key->filtered = al->filtered & ~(1 << HIST_FILTER__DSO | 1 << HIST_FILTER__SYMBOL);
 	key->level = al->level;
 
-	/* Threads of one name share its string. One with no name yet will have it replaced. */
+	/*
+	 * Key on the name's string, which threads of one name share. A thread with
+	 * no name yet will have its string replaced, so key on its struct comm.
+	 */
 	if (uses & USES_COMM)
 		key->comm = thread__comm_set(al->thread) ? (const void *)comm__str(comm) : comm;
 	if (uses & USES_THREAD)
@@ -378,7 +381,7 @@ static int first_iter__callback(struct hist_entry_iter *iter, struct addr_locati
 	return first->caller->add_entry_cb(iter, al, single, arg);
 }
 
-/* Adds the branch at @index the long way, as a stack of one, and notes where it went. */
+/* Passes the branch at @index to hist_entry_iter__add() as a stack of one, and notes its row. */
 static int row_cache__add_edge(struct row_cache *cache, const struct edge_key *key,
 			       const struct hist_entry_iter *iter, unsigned int index,
 			       struct addr_location *al, void *arg)
@@ -476,7 +479,7 @@ int row_cache__add(struct row_cache *cache, struct hists *hists, struct hist_ent
 	unsigned int nr_edges = cache->nr_edges + iter->sample->branch_stack->nr;
 	unsigned int context;
 
-	/* Rows of branches have no call chains, so only these two need the sample's. */
+	/* The parent sort key and --ignore-callees need the call chain: bypass the cache. */
 	if (perf_hpp_list.parent || have_ignore_callees)
 		return hist_entry_iter__add(iter, al, max_stack, arg);
 
@@ -489,7 +492,7 @@ int row_cache__add(struct row_cache *cache, struct hists *hists, struct hist_ent
 	}
 	context = row_cache__findnew_context(cache, hists, iter, al);
 
-	/* The compiler makes a loop for each case. */
+	/* Pass by_function as a constant, so that the compiler specialises the loop. */
 	if (cache->by_function)
 		return row_cache__add_entries(cache, context, iter, al, arg, true);
 	return row_cache__add_entries(cache, context, iter, al, arg, false);

@@ -11,7 +11,7 @@ struct hists;
 /**
  * hists__select_branch - apply --dsos, --symbols and the filters on tasks to a branch
  * @hists: where a branch that is not selected still counts in the total
- * @al: its sample. Where that fell no longer matters, and is cleared from ->filtered.
+ * @al: its sample. The DSO and symbol bits of ->filtered are cleared: the branch's ends decide.
  * @bi: the branch, which either end can select
  *
  * A row may hold branches from many places and tasks, so rows cannot be filtered later.

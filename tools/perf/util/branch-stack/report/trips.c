@@ -28,7 +28,7 @@ struct walk {
 	const struct stack	*stack;
 	struct stretch		*stretches;
 	int			nr;
-	/* It starts at its function's entry. */
+	/* The walk starts at its function's entry. */
 	bool			was_called;
 	struct flow_graph	graph;
 };
@@ -48,7 +48,10 @@ static bool falls_through(const struct stack *stack, const struct branch_entry *
 	return entry->flags.type == PERF_BR_COND;
 }
 
-/* Without types: neither is conditional, and each time that @back is taken, @call was before. */
+/*
+ * Is @back the return from @call? Without types, guess that it is if neither is
+ * conditional and @back is never taken more often than @call has been.
+ */
 static bool returns_from(const struct stack *stack, const struct branch_entry *call,
 			 const struct branch_entry *back)
 {
@@ -176,7 +179,7 @@ static void note_trips(const struct walk *walk, const struct flow_loop *loop, in
 		at_last = cycles;
 	}
 
-	/* The first round's cycles include the way into the loop. */
+	/* The first round's cycles include the way into the loop: use the later rounds, if any. */
 	if (rounds > 1)
 		figures.cycles = (at_last - at_first) * trips / (rounds - 1);
 	else
@@ -187,7 +190,10 @@ static void note_trips(const struct walk *walk, const struct flow_loop *loop, in
 	}
 }
 
-/* An arm that only the first or the last trip took is on no cycle, but lies among the rest. */
+/*
+ * Counts as inside any block that the latch jumps back over: code that only the
+ * first or the last trip ran is on no cycle of the graph.
+ */
 static bool is_inside(const struct flow_loop *loop, const struct flow_block *block)
 {
 	return flow_loop__holds(loop, block) ||
@@ -232,7 +238,7 @@ static void end_walk(struct walk *walk)
 	walk->was_called = false;
 }
 
-/* Walks the runs between entries @first and @last, which are a call and its return or the ends. */
+/* Walks the runs between entries @first and @last: a call and its return, or the stack's ends. */
 static void walk_function(const struct stack *stack, int first, int last, bool was_called)
 {
 	struct walk walk = {
@@ -244,7 +250,7 @@ static void walk_function(const struct stack *stack, int first, int last, bool w
 	u64 start = entries[first].to;
 
 	for (int i = first + 1; walk.stretches && i <= last; i++) {
-		/* Something is missing at a gap, such as an interrupt. */
+		/* At a gap no run joins two entries: an interrupt, say, was not recorded. */
 		bool gap = !entries[i - 1].to || entries[i].from < entries[i - 1].to ||
 			   entries[i].from == ~0ULL;
 		int back = gap ? 0 : find_return(stack, i, last - 1);
