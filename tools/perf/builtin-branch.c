@@ -55,12 +55,12 @@ struct perf_branch {
 	const struct branch_column	*sort;
 	unsigned int			top;
 	struct branch_read_opts		read;
-	/* From -i, and then from the words of "diff". */
+	/* The files from -i or, without any, the new file of "diff". */
 	const char			**inputs;
 	int				nr_inputs;
 	const char			*old_input;
 	const char			*symbols;
-	/* Lines, each of which ends in a newline. */
+	/* What was written to query.notes: lines that each end in a newline. */
 	char				*notes;
 	size_t				notes_size;
 };
@@ -70,7 +70,7 @@ static struct branch_recording *last_recording(struct perf_branch *branch)
 	return &branch->query.recordings[branch->view->compares];
 }
 
-/* If --symbols selects no function that has a branch, names the nearest that have. */
+/* If --symbols selects no function with a sampled branch, suggests the nearest that have one. */
 static void suggest_names(const struct branch_recording *recording, const char *typed, FILE *fp)
 {
 	struct { const char *name; int distance; } near[NR_SUGGESTIONS + 1] = {};
@@ -155,7 +155,7 @@ static void fprintf_heading(struct perf_branch *branch, FILE *fp, const char *pr
 	fprintf_lines(branch->notes, fp, prefix);
 }
 
-/* Takes the notes apart. */
+/* Modifies branch->notes, by splitting it into lines in place. */
 static void print_json_heading(struct perf_branch *branch)
 {
 	struct branch_recording *recording, *last = last_recording(branch);
@@ -452,7 +452,7 @@ int cmd_branch(int argc, const char **argv)
 		if (!branch.sort)
 			return -EINVAL;
 	}
-	/* perf's own list reads files, but cannot hold every name that has commas. */
+	/* perf's sym_list splits names at their commas, so use it only to read "file://" lists. */
 	if (branch.symbols && strstr(branch.symbols, "file://"))
 		symbol_conf.sym_list_str = branch.symbols;
 	if (symbol__validate_sym_arguments())

@@ -18,10 +18,10 @@ enum finding_kind {
 /**
  * struct finding - a line of source that is worth changing
  * @kind: why
- * @place: its branch, or the dearest of them if the compiler made several
+ * @place: its branch, or the costliest one if the compiler made several
  * @line: as branch_place__own_line() gives it, or NULL
  * @cycles: a guess at what the change would save, in the sampled code
- * @own_cycles: the part of that at @place
+ * @own_cycles: the part of @cycles that is due to the branch at @place
  * @indirect: its branch is an indirect one
  * @evidence: a sentence or two
  */
@@ -40,9 +40,9 @@ struct finding {
  * @query: what is searched
  * @all: the findings
  * @nr: how many
- * @room: for how many
+ * @room: the capacity of @all
  * @nr_judged: the sites that ran often enough to be judged
- * @cycles: a guess at those of all the sampled code
+ * @cycles: a guess at the cycles that all the sampled code took
  */
 struct findings {
 	struct branch_query	*query;
@@ -65,7 +65,7 @@ enum optimiser { FOR_BOLT = 1, FOR_AUTOFDO = 2 };
  * struct fitness - whether a recording suits BOLT and AutoFDO
  * @object: the name of the program that is judged, or NULL
  * @agreement: the overlap of the edges of one half of the observations with the other's
- * @problems: each with a name for scripts, whom it hinders, and a sentence on what to change
+ * @problems: each with a name for scripts, the FOR_* optimisers that it hinders, and advice
  * @nr_problems: how many
  */
 struct fitness {

@@ -12,7 +12,7 @@
 #include "util/branch-stack/views/boxes.h"
 
 #define MAX_BOXES	14
-/* The search for what fits starts from so many of the hottest blocks. */
+/* The search for what fits starts from at most this many of the hottest blocks. */
 #define MAX_BLOCKS	256
 /* A block or an arc is cold if the hottest block ran this many times as often. */
 #define COLD_RATIO	100
@@ -30,7 +30,10 @@ bool boxes__show_arc(const struct boxes *boxes, const struct flow_arc *arc)
 	return arc->count >= boxes->least && (!arc->to || boxes__block(boxes, arc->to)->shown);
 }
 
-/* The one arc of @block that is shown, or NULL. Counts those which leave the graph. */
+/*
+ * Returns @block's shown arc if it has just one, or NULL. Counts the shown arcs into their
+ * targets' nr_in or, if they leave the graph and are not returns, into *@nr_leaving.
+ */
 static const struct flow_arc *count_arcs(struct boxes *boxes, const struct flow_block *block,
 					 size_t *nr_leaving)
 {
@@ -49,7 +52,7 @@ static const struct flow_arc *count_arcs(struct boxes *boxes, const struct flow_
 	return only;
 }
 
-/* In a chain, most of what leaves a block goes on, and most of what enters the next came so. */
+/* May @arc join its two blocks into one box? It must carry 80% of the count of each. */
 static bool may_join(const struct flow_arc *arc)
 {
 	const struct flow_block *to = arc->to;

@@ -120,7 +120,7 @@ static int sum_function(void *arg, const struct exported_insn *insn)
 	return 0;
 }
 
-/* With a number of its own, no name can be taken for a reference to another. */
+/* Every name gets a new "(N)" id, so that a name that starts with "(N)" is not read as an id. */
 static void put_name(struct writer *writer, const char *key, const char *name)
 {
 	fprintf(writer->fp, "%s=(%lu) ", key, ++writer->nr_names);
@@ -128,7 +128,7 @@ static void put_name(struct writer *writer, const char *key, const char *name)
 	fputc('\n', writer->fp);
 }
 
-/* Names the function of @place, as the one in hand or as one that is @called. Returns its file. */
+/* Writes @place's function as the current one or, if @called, as a callee. Returns its file. */
 static const char *put_function(struct writer *writer, struct branch_place place, bool called)
 {
 	const struct dso *dso = branch_place__object(&place);

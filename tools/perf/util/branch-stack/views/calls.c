@@ -16,12 +16,12 @@ enum { COUNT, SHARE, SHARE_ERROR, FUNCTION, RELATION, OTHER, SITE };
 
 enum relation { CALLER, CALLEE };
 
-/* A call, as one of its two functions sees it. Later, all calls between the two. */
+/* A call edge, seen from one of its two functions. As a row, it sums all calls between the two. */
 struct call {
 	struct branch_place		function;
 	struct branch_place		other;
 	enum relation			relation;
-	/* The most frequent. */
+	/* In a row, the most frequent of the edges. */
 	const struct branch_edge	*edge;
 	u64				count;
 	double				share;
@@ -45,7 +45,7 @@ bool edge_is_call(const struct branch_recording *recording, const struct branch_
 	if (edge->desc.kind != BRANCH_KIND_JUMP && edge->desc.kind != BRANCH_KIND_UNKNOWN)
 		return false;
 
-	/* gcc's NAME.cold is a part of NAME. */
+	/* A jump to a function's start is a tail call, but gcc's NAME.cold is part of NAME. */
 	to = target_place(recording, edge).sym;
 	return to && to->start == edge->to && to != source_place(recording, edge).sym &&
 	       !strstr(to->name, ".cold");

@@ -10,18 +10,19 @@
 #include "util/branch-stack/views/pairs.h"
 #include "util/symbol.h"
 
-/* A POWER function has a second entry, this far in. */
+/* A POWER function has a second, local entry point this many bytes in. */
 #define LOCAL_ENTRY	8
 
 /*
- * How often two runs of the same work may show a change of any share, and how
- * often one of any odds. A site has its share of that: a rare one needs more proof.
+ * The accepted chance that two recordings of the same work show a false change
+ * in any site's share, and likewise in any site's odds. It is split among the
+ * sites by their shares, so a rare site needs more proof.
  */
 #define RISK		0.025
-/* Fewer executions prove nothing at that risk. */
+/* A site with fewer executions, in both recordings together, cannot show a change at that RISK. */
 #define MIN_EXECUTIONS	10
 
-/* Each of the first six is two cells, indexed by side. So is SHARE_ERROR. */
+/* SHARE to PLACE, and SHARE_ERROR, are two cells each: add OLD or NEW. */
 enum {
 	SHARE = 0, TAKEN = 2, NOT_TAKEN = 4, MISSES = 6, ODDS = 8, PLACE = 10,
 	CHANGE = 12, CHANGE_ERROR, OUTCOME, TYPE, EITHER, MATCHED, SIGNIFICANT, SHARE_ERROR,
@@ -33,7 +34,7 @@ enum {
  * @round: how the two were paired
  * @target: for an indirect branch, its most frequent target in the first recording that has it
  * @has_target: the odds are those of going to @target, and not of being taken
- * @shares: by side, of all that ran
+ * @shares: by side, the site's share of all branch executions
  * @odds: by side; NAN where they are unknown
  */
 struct comparison {
@@ -158,7 +159,7 @@ static bool is_significant(const struct branch_query *query, const struct compar
 	if (tally__differ(&tallies.shares[OLD], &tallies.shares[NEW], risk))
 		return true;
 
-	/* The most frequent of many targets was partly lucky. */
+	/* The target was picked for being the most frequent, partly by luck: ask for more proof. */
 	if (both->has_target)
 		risk *= both->odds[OLD];
 	return !isnan(change_of(both)) &&
@@ -248,7 +249,7 @@ static int add_changes(struct branch_query *query, int side)
 			continue;
 		}
 
-		/* Rows go by how much of all that ran has moved, between sites or outcomes. */
+		/* Rank rows by the change in share, plus the change in odds times the shares. */
 		moved = fabs(both.shares[NEW] - both.shares[OLD]);
 		if (!isnan(change_of(&both)))
 			moved += fabs(change_of(&both)) * (both.shares[NEW] + both.shares[OLD]);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Names come from a recording: each of these keeps any bytes from being taken for syntax.
+ * Writing names from a recording, escaped so that none of their bytes is taken for syntax.
  */
 #ifndef __PERF_BRANCH_STACK_VIEWS_ESCAPE_H
 #define __PERF_BRANCH_STACK_VIEWS_ESCAPE_H

@@ -106,7 +106,7 @@ static int check_recording(const struct branch_query *query)
 		pr_err("There is no branch to export: record for longer, or select more.\n");
 		return -ENOENT;
 	}
-	/* pprof's calls need no runs. */
+	/* Only callgrind needs runs: pprof can do with the calls alone. */
 	if (find_format(query->export_format) == export__callgrind &&
 	    !branch_profile__has_runs(query->recordings->profile)) {
 		pr_err("callgrind's format needs every branch: record with \"perf record -j any,u\".\n");

@@ -19,14 +19,17 @@ struct exported_insn {
 	const struct branch_site	*site;
 };
 
-/* Calls @fn for each, by object and offset. Without a binary or runs, only branches are known. */
+/*
+ * Calls @fn for each selected instruction that ran, by object and offset.
+ * Without a binary or runs, only branches are known.
+ */
 int export__visit_insns(const struct branch_recording *recording,
 			int (*fn)(void *arg, const struct exported_insn *insn), void *arg);
 
-/* As branch_place__frames(), but there is always one, and the last has the symbol's name. */
+/* As branch_place__frames(), but gives at least one frame, and names the last after the symbol. */
 int export__frames(const struct branch_place *place, struct source_frame frames[MAX_FRAMES]);
 
-/* Both need a selected branch, and return 0 or -ENOMEM. */
+/* Both need at least one selected branch in @recording, and return 0 or -ENOMEM. */
 int export__callgrind(const struct branch_recording *recording, FILE *fp);
 int export__pprof(const struct branch_recording *recording, FILE *fp);
 

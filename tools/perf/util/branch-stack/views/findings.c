@@ -20,7 +20,7 @@
 #include "util/symbol.h"
 #include "util/util.h"
 
-/* A branch, with the instructions that lead to it. */
+/* The cycles of an average branch, together with the instructions that lead to it. */
 #define BRANCH_CYCLES		2.5
 #define MISS_CYCLES		15
 #define INDIRECT_CALL_CYCLES	3
@@ -35,7 +35,7 @@
 /* A branch must have run this often, and be this share of all that ran. */
 #define MIN_EXECUTIONS		100
 #define MIN_SHARE		0.001
-/* What a share is allowed to be wrong by. */
+/* A finding needs the error of its share to be under this. */
 #define MAX_ERROR		0.1
 /* How far to look for other branches of a line, and for a library's caller. */
 #define NEARBY_BYTES		1024
@@ -79,7 +79,7 @@ static int keep(struct findings *findings, struct finding *found)
 	return 0;
 }
 
-/* Is there a line for @place, and is it @in_library or not? */
+/* Does @place have a source line that is in a library, if @in_library, or else outside one? */
 static bool has_line(const struct branch_place *place, bool in_library)
 {
 	struct source_frame frames[MAX_FRAMES];
@@ -111,7 +111,7 @@ static bool go_to_caller(const struct branch_recording *recording, struct branch
 	return best;
 }
 
-/* A library cannot be edited, but the call into it can. */
+/* If @place is in a library, which the user cannot edit, names the user's line that calls it. */
 static int name_caller(const struct branch_recording *recording, struct branch_place place,
 		       struct strbuf *text)
 {
@@ -195,7 +195,7 @@ static double percent_of_all(const struct branch_query *query, u64 count)
 	return 100.0 * count / query->whole->count;
 }
 
-/* The CPU's own flags are the better evidence, where there are any. */
+/* How often @site was mispredicted: by the CPU's flags if they were recorded, else estimated. */
 static double count_misses(const struct branch_query *query, const struct branch_site *site)
 {
 	double share = branch_history__miss_share(query->history, site);
@@ -212,7 +212,7 @@ static int check_prediction(struct findings *findings, const struct branch_site 
 	double misses = count_misses(query, site);
 	u64 ran = site->taken + site->not_taken;
 
-	/* Hardware flags only the misses of taken branches, which are about half. */
+	/* Hardware flags only the misses of taken branches, about half of all: double those. */
 	if (site->desc->kind == BRANCH_KIND_RETURN ||
 	    misses * (measured && site->not_taken ? 2 : 1) < HARD_MISS_SHARE * ran)
 		return 0;

@@ -86,7 +86,7 @@ static void split(const struct branch_edge *edge, double halves[2])
 		halves[i % 2] += tally.groups[i];
 }
 
-/* The sum over edges of the smaller share, of the even and of the odd groups. */
+/* The overlap of the even and the odd groups: the sum over edges of the smaller of their shares. */
 static double find_agreement(struct span span)
 {
 	double all[2] = {}, overlap = 0;

@@ -45,7 +45,7 @@ int function_graph(struct flow_graph *graph, const struct branch_recording *reco
 	return flow_graph__from_profile(graph, &code);
 }
 
-/* Of the selected functions, the one with most runs. Returns how many there are. */
+/* Sets graph->function to the selected function with most runs. Returns how many are selected. */
 static size_t find_function(struct graph *graph)
 {
 	const struct symbol *sym = NULL;
@@ -72,7 +72,10 @@ static size_t find_function(struct graph *graph)
 	return found;
 }
 
-/* The more frequent of @best and @block's arcs; with @loop, of those out of it and onward. */
+/*
+ * The most frequent of @best and @block's arcs. With @loop, considers only the
+ * arcs that leave the loop and lead to no marked block.
+ */
 static struct flow_arc *heaviest(struct flow_block *block, const struct flow_loop *loop,
 				 struct flow_arc *best)
 {
@@ -263,7 +266,7 @@ static void print_ends(const struct graph *graph, u64 from, const struct flow_ar
 	}
 }
 
-/* Those of the last block of the box that starts at @first. */
+/* Prints the arcs out of the last block of the box that starts at @first. */
 static void print_arcs(const struct graph *graph, const struct flow_block *first, bool *returned)
 {
 	const struct flow_block *block = first;

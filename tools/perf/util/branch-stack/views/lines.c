@@ -46,7 +46,7 @@ static struct member make_member(const struct branch_recording *recording,
 
 	if (own && own->line)
 		return (struct member) { site, own->file, own->line };
-	/* The kernel's lines come as text. */
+	/* Kernel code has no frames, but may have a "FILE:LINE" string: group by that. */
 	if (branch_place__srcline(&place))
 		return (struct member) { site, branch_place__srcline(&place), 0 };
 	return (struct member) { site, "", place.sym ? place.sym->start : ~0ULL };
@@ -144,7 +144,7 @@ static int list_lines(struct branch_query *query)
 			lineless += *members[i].file ? 0 : members[next].site->count;
 		err = add_line(query, &members[i], next - i);
 	}
-	/* Some of that is always the PLT's and the system's. */
+	/* Some code, such as the PLT and system libraries, never has lines: allow a tenth. */
 	if (lineless > branch_profile__totals(recording->profile)->entries / 10)
 		fprintf(query->notes,
 			"Code without source lines has a row for each function: build it with -g.\n");

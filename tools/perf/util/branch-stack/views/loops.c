@@ -29,7 +29,7 @@ static u64 iterations(const struct flow_loop *loop)
 	return loop->header->count;
 }
 
-/* Iterations vary from group to group as the runs of the header do. */
+/* The error of the loop's share: that of the runs through its header, scaled to iterations. */
 static double share_error(const struct flow_code *code, const struct flow_loop *loop)
 {
 	u64 start = loop->header->start;
@@ -81,7 +81,7 @@ static int visit_code(struct branch_query *query, const struct flow_code *code, 
 	return err;
 }
 
-/* The lowest offset that @site jumps back to, or ~0. */
+/* Where @site's most frequent edge goes, if that is a direct jump back; otherwise ~0. */
 static u64 jumps_back_to(const struct branch_site *site, const struct symbol *sym)
 {
 	const struct branch_edge *edge = site->nr_edges ? site->edges[0] : NULL;
@@ -89,7 +89,10 @@ static u64 jumps_back_to(const struct branch_site *site, const struct symbol *sy
 	if (!edge || !edge->taken || !branch_edge__is_local_jump(edge) || edge->desc.indirect ||
 	    edge->to > edge->from)
 		return ~0ULL;
-	/* Outside a function, only going both ways tells it from a call or a return. */
+	/*
+	 * Without a symbol, an untyped branch may be a call or a return. Take
+	 * it for a jump only if it has one target and is sometimes not taken.
+	 */
 	if (!sym && edge->desc.kind == BRANCH_KIND_UNKNOWN &&
 	    (!site->not_taken || site->nr_edges > 1))
 		return ~0ULL;

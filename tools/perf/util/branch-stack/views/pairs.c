@@ -3,8 +3,9 @@
  * Pairing the sites of two recordings.
  *
  * In one build, sites pair by address. Across builds addresses mean nothing, so
- * there are more rounds. Each sorts the sites that are left by a key, and pairs
- * those of one key in order if both sides have as many.
+ * further rounds go by line, by offset and by order in the function. Each sorts
+ * the unpaired sites by a key, and pairs those that share a key, in order, if
+ * both sides have equally many.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -40,7 +41,7 @@ struct site_pairs {
 	struct partner			*partners[SIDES];
 };
 
-/* A site in one of the later rounds. */
+/* An unpaired site and its sort key, in a round after PAIR_BY_ADDRESS. */
 struct item {
 	const char	*symbol;
 	/* The object's name, or "" if the other recording has none by that name. */
@@ -81,7 +82,7 @@ static bool same_build(struct dso *a, struct dso *b)
 	       !memcmp(dso__bid(a)->data, dso__bid(b)->data, BUILD_ID_SIZE);
 }
 
-/* The site's place, without a function whose name was made up: that differs in another build. */
+/* The site's place, with no symbol if that is an UNNAMED_FUNCTION, which differs between builds. */
 static struct branch_place named_place(const struct site_pairs *pairs, int side, size_t index)
 {
 	struct branch_place place = site_place(&pairs->recordings[side],
@@ -98,7 +99,7 @@ static bool is_left(const struct site_pairs *pairs, int side, size_t index)
 	       site_is_selected(&pairs->recordings[side], &pairs->sites[side][index]);
 }
 
-/* The index after the last site of the object of the one at @index. */
+/* The index after the last site that is in the same object as site @index. */
 static size_t object_end(const struct site_pairs *pairs, int side, size_t index)
 {
 	const struct branch_site *site = &pairs->sites[side][index];
@@ -109,7 +110,10 @@ static size_t object_end(const struct site_pairs *pairs, int side, size_t index)
 	return index + (nr ?: 1);
 }
 
-/* Pairs the sites of two objects, whose first are at @old and @new, if they are the same code. */
+/*
+ * Pairs two objects' sites by address, if they are the same code. @old and @new
+ * index the first site of each.
+ */
 static void pair_addresses(struct site_pairs *pairs, size_t old, size_t new)
 {
 	struct dso *a = dso_of(&pairs->sites[OLD][old]);
@@ -126,7 +130,7 @@ static void pair_addresses(struct site_pairs *pairs, size_t old, size_t new)
 	while (old < old_end && new < new_end) {
 		int order = cmp_u64(pairs->sites[OLD][old].offset, pairs->sites[NEW][new].offset);
 
-		/* With no build id, symbols are better evidence that it is the same code. */
+		/* Without a build id, leave sites that have symbols to the later, surer rounds. */
 		if (!order && is_left(pairs, OLD, old) && is_left(pairs, NEW, new) &&
 		    (identified ||
 		     (!named_place(pairs, OLD, old).sym && !named_place(pairs, NEW, new).sym)))
@@ -183,7 +187,7 @@ static bool make_key(const struct site_pairs *pairs, struct item *item, enum pai
 	return round != PAIR_BY_LINE || make_line_key(item, place);
 }
 
-/* Adds the sites that are left in the object of the one at @index. */
+/* Adds the unpaired, selected sites of the object whose first site is at @index. */
 static int add_items(const struct site_pairs *pairs, int side, size_t index, enum pair_round round,
 		     struct items *items)
 {
@@ -197,7 +201,7 @@ static int add_items(const struct site_pairs *pairs, int side, size_t index, enu
 
 	namesake = branch_recording__find_dso(&pairs->recordings[!side], dso__short_name(dso));
 	name = namesake ? dso__short_name(dso) : "";
-	/* In one and the same build, another address is another branch. */
+	/* Within one build, sites that did not pair by address are different branches. */
 	same = same_build(dso, namesake);
 	dso__put(namesake);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which site of one recording is which of another.
+ * Matching the sites of one recording with those of another.
  */
 #ifndef __PERF_BRANCH_STACK_VIEWS_PAIRS_H
 #define __PERF_BRANCH_STACK_VIEWS_PAIRS_H
@@ -16,7 +16,7 @@ extern const char * const pair_round_names[];
 
 struct site_pairs;
 
-/* Pairs the selected sites of the old and the new of @recordings. NULL without memory. */
+/* Pairs the selected sites of @recordings[OLD] and @recordings[NEW]. NULL without memory. */
 struct site_pairs *site_pairs__new(const struct branch_recording *recordings);
 void site_pairs__delete(struct site_pairs *pairs);
 

@@ -24,7 +24,7 @@
 
 enum { SHARE, SHARE_ERROR, COUNT, ODDS, ODDS_ERROR, STEP, START, ENDS, PATH };
 
-/* In a tree of the paths that start with one run. */
+/* A node in a prefix tree of paths. Each run that starts a path is the root of a tree. */
 struct node {
 	const struct branch_run	*run;
 	struct node		*parent;
@@ -32,7 +32,7 @@ struct node {
 	struct node		*sibling;
 	/* The node that was made before this one. */
 	struct node		*older;
-	/* Of the paths that end with this run. */
+	/* The count and the weight of the paths that end at this node. */
 	u64			count;
 	double			weight;
 	struct tally		*weights;
@@ -88,7 +88,7 @@ static struct node *new_node(struct trees *trees, struct node *parent, const str
 	return node;
 }
 
-/* Moves *@at on by the run of @root, or to NULL if there is no room. */
+/* Moves *@at to its child for @root's run, adding one if needed; to NULL past MAX_NODES. */
 static int advance(struct trees *trees, struct node **at, const struct node *root)
 {
 	struct node *node = (*at)->child;
@@ -153,7 +153,7 @@ static int observe(void *arg, const struct observed_stack *stack)
 
 		/* No path starts or ends at an interrupt. */
 		at_start = root->ends && !runs[i]->edge->interrupt;
-		/* A longer path fits a stack in fewer ways, so each sighting means more. */
+		/* A longer path fits in a stack at fewer positions, so weight it up to match. */
 		if (at && at_start &&
 		    count_path(at, (double)nr / (nr - 2 - (i - first)), stack->group))
 			return -ENOMEM;
@@ -270,7 +270,7 @@ static u64 next_start(const struct path *path)
 	return branch_edge__is_local_jump(edge) ? edge->to : 0;
 }
 
-/* Of the paths from @start, or from anywhere if that is 0. */
+/* The heaviest of the paths from @start, or of all paths if @start is 0. */
 static struct path *likeliest(struct path *paths, size_t nr, u64 start)
 {
 	struct path *best = NULL;
@@ -283,7 +283,7 @@ static struct path *likeliest(struct path *paths, size_t nr, u64 start)
 	return best;
 }
 
-/* The hot path came round to @again by @last: the likeliest way out of that loop. */
+/* After @last, the hot path would repeat @again. Returns the likeliest path out of that loop. */
 static struct path *likeliest_exit(const struct flow_graph *graph, struct path *paths, size_t nr,
 				   const struct path *last, const struct path *again)
 {

@@ -33,7 +33,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
-/* The longest is a location, with a line of at most 24 bytes for each frame. */
+/* An encoded message. The longest is a location, with at most 24 bytes for each frame's line. */
 struct message {
 	size_t	size;
 	u8	bytes[64 + 24 * MAX_FRAMES];
@@ -87,7 +87,7 @@ static void put_message(struct writer *writer, int field, const struct message *
 	fwrite(message->bytes, 1, message->size, writer->fp);
 }
 
-/* Returns its index. Making it well-formed does not change its length. */
+/* Returns the string's index. Escaping replaces byte for byte, so strlen() is the right length. */
 static u64 put_string(struct writer *writer, const char *text)
 {
 	put_length(writer, PROFILE_STRING, strlen(text));
@@ -110,7 +110,7 @@ static u64 put_mapping(struct writer *writer, const struct branch_place *place)
 	add_number(&message, MAPPING_LIMIT, ~0ULL);
 	add_number(&message, MAPPING_FILE,
 		   put_string(writer, dso__long_name(branch_place__object(place))));
-	/* pprof then looks nothing up itself. */
+	/* Claim to have functions, files, lines and inlines, so that pprof looks nothing up. */
 	for (int field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
 		add_number(&message, field, true);
 	put_message(writer, PROFILE_MAPPING, &message);
@@ -144,7 +144,7 @@ static u64 function_id(struct writer *writer, const struct source_frame *frame, 
 	return writer->frame_ids[depth];
 }
 
-/* With @outermost, without what is inlined at @place. */
+/* Writes a location and returns its id. @outermost leaves out the functions inlined at @place. */
 static u64 put_location(struct writer *writer, const struct branch_place *place, bool outermost)
 {
 	struct source_frame frames[MAX_FRAMES];

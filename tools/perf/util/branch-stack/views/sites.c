@@ -228,7 +228,7 @@ static int list_edges(struct branch_query *query)
 	return 0;
 }
 
-/* Only a table of targets has room for their lines. */
+/* The columns of edges and targets. Only the targets table has room for a target's line. */
 #define EDGE_COLUMNS(target_srcline) {							\
 	{ "share",		"Share",	COLUMN_SHARE,	SHARE },		\
 	{ "count",		"Count",	COLUMN_COUNT,	COUNT },		\
@@ -302,7 +302,7 @@ static int add_targets(struct branch_query *query, const struct branch_site *sit
 	targets->whole.count = site->count;
 	branch_site__tally_entries(site, &targets->whole.tally);
 
-	/* A site's targets stay together, since they have its weight. */
+	/* Give every target the site's weight, so that the rows of a site stay together. */
 	for (size_t i = 0; i < site->nr_edges; i++) {
 		targets->rows[i] = (struct target) { site->edges[i], &targets->whole };
 		if (!site->edges[i]->interrupt &&

@@ -11,9 +11,9 @@
 #include "util/branch-stack/binary/names.h"
 #include "util/branch-stack/views/advice.h"
 
-/* A finding that would save less of the time is not worth a change. */
+/* Findings that would save less than this share of the time are left out. */
 #define MIN_GAIN	0.005
-/* So many fit a screen. */
+/* How many findings are printed without --top: a screenful. */
 #define DEFAULT_TOP	4
 #define MAX_NAME	48
 #define INDENT		"   "

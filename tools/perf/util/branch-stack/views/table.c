@@ -14,7 +14,7 @@
 #include "util/branch-stack/views/table.h"
 #include "util/debug.h"
 
-/* A column of names is made no narrower, and first does without spare columns. */
+/* Spare columns are dropped before names are cut below ROOMY_WIDTH. Names keep LEAST_WIDTH. */
 #define LEAST_WIDTH		13
 #define ROOMY_WIDTH		32
 #define GAP			2
@@ -23,7 +23,7 @@
 
 /* Errors are at most 1, and are printed as points of a percentage. */
 #define ERROR_WIDTH		5
-/* The items of rows that far ahead are fetched into the cache. */
+/* How many rows ahead an item is prefetched. */
 #define AHEAD			8
 
 /* The columns of the aligned table, in its order. One of width 0 is left out. */
@@ -38,7 +38,7 @@ void branch_table__exit(struct branch_table *table)
 	zfree(&table->rows.all);
 }
 
-/* The bits of numbers that are not negative have the order of the numbers. */
+/* A key that sorts higher weights first. Non-negative doubles are ordered as their bits are. */
 static u64 falling_key(double weight)
 {
 	union { double real; u64 bits; } key = { weight };
@@ -126,7 +126,7 @@ static char *put_percentage(char *end, double share)
 
 static const char *format_share(double share, enum column_kind kind, char *end)
 {
-	/* "100.00" would not fit. */
+	/* Cap an error at 99.99: "100.00" would not fit in ERROR_WIDTH. */
 	if (kind == COLUMN_ERROR)
 		return put_percentage(end, min(share, 0.9999));
 
@@ -182,7 +182,10 @@ static const char *format_cell(const struct branch_cell *row, const struct branc
 	}
 }
 
-/* Digits end where @buf does. Reading back bytes that were just written would stall. */
+/*
+ * strlen(), but by subtraction for digits, which end where @buf does. Reading
+ * back bytes that were just written would stall the CPU.
+ */
 static int length_of(const char *text, const struct branch_column *column, const char *buf)
 {
 	bool has_digits = column->kind == COLUMN_ADDRESS ||
@@ -191,7 +194,7 @@ static int length_of(const char *text, const struct branch_column *column, const
 	return has_digits ? buf + FIGURE_SIZE - 1 - text : (int)strlen(text);
 }
 
-/* Figures come before the rest, and each before its error. */
+/* Appends the columns of figures, each followed by its error, or if !@figures the other columns. */
 static void choose_columns(const struct branch_table *table, bool figures, struct layout *layout)
 {
 	const struct branch_column *column, *error;

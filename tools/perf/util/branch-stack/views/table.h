@@ -23,7 +23,7 @@ enum column_kind {
 	COLUMN_MEAN,
 	COLUMN_SHARE,	/* 0 to 1, and a percentage in the table */
 	COLUMN_CHANGE,	/* a difference of shares */
-	COLUMN_ERROR,	/* of the figure in the cell before, which it follows in the table */
+	COLUMN_ERROR,	/* the error of the previous cell's figure, printed after it */
 	COLUMN_FLAG,	/* a count that is true or false */
 	COLUMN_TEXT,
 	/* These show one aspect of a place, which is looked up only if it is printed. */
@@ -97,16 +97,16 @@ static inline struct branch_cell place_cell(struct branch_place place)
 struct branch_query;
 
 /*
- * Sets the known cells of the row that was added as @item. A row is made again
- * whenever it is needed, and its errors, which take long, only if @errors.
+ * Sets the known cells of the row that was added as @item. Rows are not stored, but made
+ * again whenever needed. Error cells are slow to compute, and need be set only if @errors.
  */
 typedef void (*branch_fill_fn)(const struct branch_query *query, const void *item, bool errors,
 			       struct branch_cell *row);
 
 /**
  * struct branch_table - rows, and how to print them
- * @columns: at most MAX_COLUMNS, with no more cells
- * @spare: optional, the keys of columns to leave out for room, besides objects. NULL ends them.
+ * @columns: at most MAX_COLUMNS, whose cell indices are under MAX_COLUMNS too
+ * @spare: optional, NULL-terminated keys of columns that, like COLUMN_DSO, may be dropped for room
  * @width: what the aligned table must fit in, or 0
  * @show_inlined: the aligned table has a line under a row for each inlined function
  * @fill: makes a row
@@ -136,7 +136,10 @@ void branch_table__row(const struct branch_table *table, size_t index, bool erro
 const struct branch_column *branch_columns__find(const struct branch_column *columns,
 						 const char *key);
 
-/* Orders the rows, by falling @column if given. Returns 0, -ENOMEM, or -ENODATA if none has it. */
+/*
+ * Orders the rows, by falling @column if given. Returns 0, -ENOMEM, or -ENODATA
+ * if that column is unknown in every row.
+ */
 int branch_table__sort(struct branch_table *table, const struct branch_column *column);
 
 /**
@@ -144,7 +147,7 @@ int branch_table__sort(struct branch_table *table, const struct branch_column *c
  * @table: the table
  * @limit: how many at most
  * @format: how. JSON is the "rows" member alone, for the caller to enclose.
- * @fp: where to
+ * @fp: the stream to print to
  *
  * The aligned table leaves out a column of which nothing is known. To fit its
  * width it leaves out objects and spare columns, shortens names, and at last

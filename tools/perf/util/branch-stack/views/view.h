@@ -11,7 +11,7 @@
 struct branch_history;
 struct flow_graph;
 
-/* A count of which shares are taken. */
+/* A total that shares are taken of, and the same total by group. */
 struct branch_whole {
 	u64		count;
 	struct tally	tally;
@@ -22,11 +22,11 @@ struct branch_whole {
  * @recordings: one, or the old and the new
  * @filter: from -j, or 0
  * @table: takes the rows
- * @every_row: the view may not leave out rows that tell nothing
- * @left_out: how many of those it left out
+ * @every_row: keep the rows that the view would omit as uninformative (--all, CSV, JSON)
+ * @left_out: how many candidates the view omitted; in the summary, how many sites it judged
  * @notes: takes a line for each thing that the view left out
- * @whole: what the view's shares are of
- * @history: for a view that @estimates
+ * @whole: for each recording, the denominator of the view's shares
+ * @history: set if the view has &branch_view.estimates
  * @items: what branch_query__alloc() has given
  * @output: from -o, or NULL
  * @export_format: from --format, or NULL
@@ -59,7 +59,7 @@ struct branch_query {
  * @shows_prediction: it has figures that need prediction to be recorded
  * @estimates: it needs &branch_query.history
  * @begin: optional, called before the samples are read
- * @run: called after that, to add the rows. It returns 0, -ENOMEM, or an error that it explained.
+ * @run: adds the rows once the samples are read. Returns 0, -ENOMEM, or an error that it printed.
  * @fill: makes a row, if there are @columns
  * @print: optional, prints in place of the aligned table
  * @print_json: optional, prints more members of the JSON object, each with a comma after it
@@ -100,7 +100,7 @@ int function_graph(struct flow_graph *graph, const struct branch_recording *reco
  * @latch: the jump back that closes it
  * @iterations: how often it went round
  * @exits: and how often it was left
- * @share_error: of @iterations, as a share of all runs
+ * @share_error: the error of @iterations divided by the number of all runs
  */
 struct found_loop {
 	const struct branch_edge	*latch;
@@ -116,7 +116,7 @@ int visit_loops(struct branch_query *query, u64 least,
 /* For a view's @begin: refuses a filter by kind, saying that @what needs them all. */
 int branch_query__need_all_kinds(const struct branch_query *query, const char *what);
 
-/* The first site of the selected program, or else library, that has most branches. Or NULL. */
+/* The first site of the busiest selected object, preferring programs to libraries. Or NULL. */
 const struct branch_site *main_object_site(const struct branch_recording *recording);
 
 /* Does @edge call a function, or jump to the start of another? */
@@ -129,8 +129,8 @@ void *branch_query__alloc(struct branch_query *query, size_t size);
  * struct site_odds - how a site went
  * @taken: how often it was taken
  * @not_taken: and how often not, or 0
- * @known: @not_taken is known. It is not for a site that ended or lay in no run,
- *	and then @taken counts its entries.
+ * @known: @not_taken is known. False if the recording has no odds, or if no run ends
+ *	at or passes the site; @taken then counts the site's entries.
  */
 struct site_odds {
 	u64	taken;
@@ -140,11 +140,11 @@ struct site_odds {
 
 struct site_odds site_odds(const struct branch_profile *profile, const struct branch_site *site);
 
-/* The same by group: @odds->whole is how often the site ran. */
+/* site_odds() by tally group: @odds->whole is how often the site ran. */
 void site_odds__tally(const struct branch_profile *profile, const struct branch_site *site,
 		      struct tally_share *odds);
 
-/* How many times any site was taken or passed over, with what the filter could not judge. */
+/* Sets @whole to the executions of all sites, plus the entries that the filter could not judge. */
 void branch_view__executions(const struct branch_profile *profile, struct branch_whole *whole);
 
 #endif /* __PERF_BRANCH_STACK_VIEWS_VIEW_H */
