@@ -9,7 +9,7 @@
 #include "guard.h"
 #include "timer.h"
 
-/* It may be another visit, of this recording or of another. */
+/* A thread's tracer is a debugger unless it is a branch tracer, ours or another recording's. */
 static bool is_debugger(pid_t tracer)
 {
 	struct task_status status;
@@ -73,7 +73,7 @@ enum visit_end admit(struct admission *admission, const struct swbranch_config *
 	u64 inode = 0;
 	int err;
 
-	/* The files first, so that they cannot be of a later program than the status is. */
+	/* Open the files first, so that they cannot be of a later exec than the status is. */
 	err = ra_target__open(&admission->target, tid);
 	if (!task__status(tid, status) || status->pid != invitation->pid)
 		return VISIT_EXITED;
@@ -83,7 +83,7 @@ enum visit_end admit(struct admission *admission, const struct swbranch_config *
 	if (end != VISIT_COMPLETE)
 		return end;
 
-	/* This fails with ESRCH, unless a seccomp filter answers first. */
+	/* Test for a seccomp filter on ptrace(): without one, this fails with ESRCH. */
 	if (!err && invitation->kind == INVITE_PROBE && ptrace(PTRACE_CONT, tid, NULL, NULL) &&
 	    errno != ESRCH)
 		err = -errno;

@@ -15,7 +15,7 @@
  * @status: its state
  * @target: the files through which its memory is read
  * @key: which engine it needs
- * @claim: on its process, which the caller must drop
+ * @claim: the visit's claim on the process (parents.h), which the caller must drop
  */
 struct admission {
 	struct task_status	status;
@@ -25,9 +25,9 @@ struct admission {
 };
 
 /*
- * For the thread that @report is about. Returns VISIT_COMPLETE, or why not, with
- * the details in @report. Either way, close its target and drop its claim afterwards.
- * With @is_ours, the thread is our tracee already.
+ * May the thread that @report names be visited? Returns VISIT_COMPLETE if so, or else why
+ * not, with details in @report. Either way, the caller must close @admission's target and
+ * drop its claim. With @is_ours, the thread is our tracee already.
  */
 enum visit_end admit(struct admission *admission, const struct swbranch_config *config,
 		     struct visit_report *report, bool is_ours);

@@ -24,8 +24,8 @@ enum timeout_form { IN_NOTHING, IN_MSEC, IN_TIMESPEC, IN_SOCKET, IN_SEND_SOCKET 
  * @name: its name
  * @kind: see &enum call_kind
  * @form: where its timeout is
- * @arg: the argument that holds the timeout; if not 0, the flags of a receive, or the
- *	 size of a send
+ * @arg: the index of the timeout argument. For a socket, that of a receive's flags or a
+ *	send's size, or 0 if it has none.
  * @timed_out: its result when the timeout has passed
  */
 struct call_rule {
@@ -113,7 +113,7 @@ enum first_argument call__first_argument(long nr)
 		return FIRST_VARIES;
 	if (strstarts(rule->name, "epoll"))
 		return FIRST_IS_EPOLL;
-	/* A set of signals or a context for I/O, unlike one of many semaphores. */
+	/* A thread keeps to one signal set or AIO context, but may use many semaphores. */
 	return strstarts(rule->name, "sem") ? FIRST_VARIES : FIRST_IS_STEADY;
 }
 
@@ -171,7 +171,7 @@ bool call__may_fall_short(const struct syscall *call, pid_t tid)
 	bool is_long = rule->form == IN_SEND_SOCKET ? !rule->arg || arg > PIPE_BUF :
 		       rule->form == IN_SOCKET && rule->arg && arg & MSG_WAITALL;
 
-	/* That is, on a pipe or a socket. */
+	/* Only a blocking pipe or socket can fall short. */
 	return is_long && kind_of_file(tid, call->args[0]) != CALL_OTHER &&
 	       is_blocking(tid, call->args[0]);
 }
@@ -208,7 +208,7 @@ static u64 read_timespec(pid_t tid, u64 addr)
 	return sec * NSEC_PER_SEC + ptrace(PTRACE_PEEKDATA, tid, addr + sizeof(long), NULL);
 }
 
-/* Leaves @value as it is on failure. */
+/* getsockopt() on descriptor @fd of process @pid. Leaves @value as it is on failure. */
 static void read_socket_option(pid_t pid, int fd, int option, void *value, socklen_t size)
 {
 	int process = syscall(nr_pidfd_open, pid, 0);

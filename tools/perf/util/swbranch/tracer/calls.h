@@ -3,7 +3,8 @@
  * What tracing can do to each system call.
  *
  * The kernel drops an ignored signal as it is sent, unless the thread is traced.
- * Then the signal interrupts the call in which the thread sleeps.
+ * Then the signal interrupts the call in which the thread sleeps. To mend a call is to
+ * undo that interruption: see restart.h.
  */
 #ifndef __PERF_SWBRANCH_CALLS_H
 #define __PERF_SWBRANCH_CALLS_H
@@ -22,20 +23,20 @@
 enum call_kind { CALL_OTHER, CALL_EXACT, CALL_MENDABLE, CALL_UNTRACED, CALL_EXEC, CALL_EXIT };
 
 /**
- * enum first_argument - how a call's first argument goes from one time to the next
+ * enum first_argument - whether a call's first argument changes between invocations
  * @FIRST_VARIES: one place in a program may make the call with many, such as sockets
- * @FIRST_IS_STEADY: it is what the thread waits on for all its work, and so stays the same
- * @FIRST_IS_EPOLL: likewise, and it is an epoll descriptor
+ * @FIRST_IS_STEADY: it stays the same, as a signal set or an AIO context does
+ * @FIRST_IS_EPOLL: it stays the same, and is an epoll descriptor
  */
 enum first_argument { FIRST_VARIES, FIRST_IS_STEADY, FIRST_IS_EPOLL };
 
 #define NO_TIMEOUT	(~0ULL)
 
-/* Before the rest. */
+/* Call this before any other function here. */
 void calls__init(void);
-/* Is a burst carried across call @nr? If not, its kind says why. */
+/* Can a burst continue past system call @nr? If not, @kind says why. */
 bool call__can_be_followed(long nr, enum call_kind *kind);
-/* Does @call leave nothing to do again, even when it fails with EINTR? */
+/* Must @call never be restarted, even after EINTR? That is close(), or another ABI's call. */
 bool call__is_final(const struct syscall *call);
 /* Has a signal broken off @call, so that making it again would start its timeout anew? */
 bool call__must_be_mended(const struct syscall *call);
@@ -48,8 +49,8 @@ bool call__read_sleep(pid_t tid, struct syscall *call);
 /* The kind of the call in which @tid sleeps. Fails if it is running. */
 bool call__asleep_in(pid_t tid, enum call_kind *kind);
 /*
- * Does @tid sleep in a CALL_MENDABLE that would end on time if we interrupted it?
- * With a timeout, that takes knowing when the sleep began.
+ * Does @tid sleep in a CALL_MENDABLE that would end on time if we interrupted it? If the
+ * call has a timeout, that needs @start_is_known: we know when the sleep began.
  */
 bool call__can_be_interrupted(pid_t pid, pid_t tid, bool start_is_known);
 /* Does @tid sleep in a CALL_OTHER that any signal would fail, and that can be made again? */

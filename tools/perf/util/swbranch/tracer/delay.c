@@ -11,16 +11,16 @@
 /* A thread that runs for longer than this is seldom found asleep. */
 #define MAX_SPREAD	(10 * NSEC_PER_MSEC)
 
-/* At each visit, the past keeps this much of its weight. */
+/* The factor by which a thread's history decays at each visit. */
 #define MEMORY		0.875
 
 /**
  * struct habit - how a thread runs and sleeps
  * @tid: the thread
  * @cpu_ns: its CPU time at the last visit
- * @sleeps: its count of sleeps then, and that visit's stops
+ * @sleeps: its count of sleeps at the last visit, plus the stops that the visit caused
  * @recent_ns: its recent CPU time
- * @recent_sleeps: and the sleeps of its own in that time
+ * @recent_sleeps: its sleeps during @recent_ns, without our stops
  */
 static struct habit {
 	pid_t	tid;
@@ -55,7 +55,7 @@ u64 delay__draw(pid_t tid, const struct task_status *status)
 {
 	u64 run = mean_run(tid, status->sleeps) ?: MIN_SPREAD;
 
-	/* Over a whole number of runs, so that no part of a run is favoured. */
+	/* Draw from a whole number of sleep-to-sleep spans, to favour no part of one. */
 	return MIN_DELAY + random() % roundup(MIN_SPREAD, run);
 }
 

@@ -13,14 +13,14 @@
 #include "../clock.h"
 #include "engines.h"
 
-/* A thread is held while it waits for an engine, and while the engine runs. */
+/* A visited thread stays stopped while it waits for an engine and for its job: limit both. */
 #define QUEUE_TIMEOUT	(20 * NSEC_PER_MSEC)
 #define JOB_TIMEOUT	(500 * NSEC_PER_MSEC)
 #define START_TIMEOUT	(10ULL * NSEC_PER_SEC)
 
 /**
- * struct engine - a place for an engine process
- * @booked: the key for which it was last chosen; under table_lock
+ * struct engine - a slot for an engine process
+ * @booked: the key for which the slot was last chosen; under table_lock
  * @last_use: when that was; under table_lock
  * @lock: held by the thread that uses it
  * @key: the key that the process serves
@@ -42,7 +42,7 @@ static struct engine {
 } engines[8];
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-/* So that no engine inherits another's job. */
+/* Held from mapping a job until MADV_DONTFORK, so that no engine inherits another's job. */
 static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool engines__init(void)
@@ -84,7 +84,7 @@ struct draft_layout draft_layout__of(const struct swbranch_config *config)
 	return layout;
 }
 
-/* Any of our threads may have reaped it, and then its pid is no longer ours to signal. */
+/* Check before kill(): any of our threads may have reaped the engine, freeing its pid. */
 static bool is_alive(const struct engine *engine)
 {
 	siginfo_t info = {};
@@ -93,7 +93,7 @@ static bool is_alive(const struct engine *engine)
 	       !info.si_pid;
 }
 
-/* Returns false if it will not die yet: a thread may be held meanwhile. */
+/* Kill and reap the engine. Gives up after QUEUE_TIMEOUT, as a tracee may be kept waiting. */
 static bool stop(struct engine *engine)
 {
 	u64 deadline = clock__now() + QUEUE_TIMEOUT;
@@ -128,7 +128,7 @@ void engines__exit(void)
 	}
 }
 
-/* The thread's alarm interrupts the wait. */
+/* recv() needs no timeout: this thread's alarm (alarm.h) interrupts it. */
 static bool await_answer(struct engine *engine, void *answer, size_t size, u64 timeout)
 {
 	u64 deadline = clock__now() + timeout;

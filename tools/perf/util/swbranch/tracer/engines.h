@@ -27,7 +27,7 @@ struct engine_key {
 	u64	time_ns;
 };
 
-/* Call these before the tracer starts its first visitor, and after its last visit. */
+/* Call these before the tracer's first visit, and after its last. */
 bool engines__init(void);
 void engines__exit(void);
 
@@ -40,7 +40,7 @@ struct draft_layout draft_layout__of(const struct swbranch_config *config);
  */
 struct engine *engine__take(struct engine_key key, pid_t tid, const struct swbranch_config *config);
 struct job *engine__job(struct engine *engine);
-/* These send a request, and await its answer. An engine that fails is killed. */
+/* Send a request to the engine, or await its answer. An engine that fails is killed. */
 bool engine__select(struct engine *engine, const struct ra_target *target);
 bool engine__ask(struct engine *engine, enum engine_request request);
 bool engine__await(struct engine *engine);

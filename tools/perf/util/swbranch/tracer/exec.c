@@ -164,7 +164,7 @@ bool exec__lost_privilege(pid_t pid)
 	if (task__may_trace_all())
 		return false;
 
-	/* A program whose file we cannot read is closed to us, and may be set-uid. */
+	/* EACCES means that we cannot read the program's file, which may then be set-uid. */
 	scnprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
 	return (readlink(exe, &byte, 1) < 0 && errno == EACCES) || raises_privilege(pid, exe);
 }
@@ -222,7 +222,7 @@ static u64 find_exec_path(pid_t pid, u64 envp)
 	return 0;
 }
 
-/* The path names another file if the program is a script, or came by fexecve(). */
+/* Does the path at @addr name @pid's executable? Not for a script, or after fexecve(). */
 static bool path_is_of_exe(pid_t pid, u64 addr)
 {
 	char path[PATH_MAX + 64];

@@ -13,14 +13,14 @@
  */
 enum visit_end exec__judge(pid_t tid, u64 *inode);
 /*
- * The same for the execve() at whose entry @tid is stopped, as far as privilege
- * goes. If it must be left alone, @name is set to the program's.
+ * @tid is stopped at the entry of execve(). If the new program would gain privilege or is
+ * unreadable, return why it must be left alone and set @name to its name.
  */
 enum visit_end exec__judge_call(pid_t tid, const struct syscall *call, char *name, size_t size);
 /* @pid is stopped just after an exec. May being traced have cost it a privilege? */
 bool exec__lost_privilege(pid_t pid);
 /*
- * Have it do that exec again once it is detached, and so get the privilege.
+ * Have @pid do its exec again once it is detached, and so get the privilege.
  * This is the only write to a program's memory, and is to an image that has not
  * run and is about to be replaced. On failure the process is left as it was.
  */

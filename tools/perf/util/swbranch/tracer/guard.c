@@ -72,7 +72,10 @@ static bool note_search(pid_t pid)
 	return is_recent;
 }
 
-/* Returns whether we know when its sleep began. If the sleep is new, that is @start_is_known. */
+/*
+ * Record @guard's sleep, and return whether we know when it began. For a sleep that was
+ * not seen before, the answer is @start_is_known.
+ */
 static bool note_sleep(struct tracee *guard, const struct task_status *status, bool start_is_known)
 {
 	struct sighting *seen = &sightings[guard->tid % ARRAY_SIZE(sightings)];
@@ -98,8 +101,8 @@ static bool is_another_tracer(pid_t tracer)
 }
 
 /*
- * Returns false if another visit is letting go of it, so that ours should wait. A
- * thread that cannot be seized at all does not hold up the visit.
+ * Seize @guard. Returns false if another visit is letting go of it, so that ours should
+ * wait. A thread that cannot be seized at all does not hold up the visit.
  */
 static bool seize(struct tracee *guard, bool searched_recently)
 {

@@ -10,7 +10,7 @@
 #include "parents.h"
 #include "util/thread_map.h"
 
-/* A thread that forks again and again may be between two children. */
+/* A thread counts as a parent for this long after a child, as it may soon fork again. */
 #define PARENT_MEMORY	NSEC_PER_SEC
 #define SIBLING_WAIT	(20 * NSEC_PER_MSEC)
 

@@ -2,9 +2,10 @@
 /*
  * A parent is a thread that has siblings, ignores SIGCHLD, and has had a child of late.
  *
- * While it is traced, that signal wakes it. A sibling that comes back from a stop of
- * its own may then take the signal, and the parent gets EINTR without a stop. So no
- * sibling is visited at the same time as a parent.
+ * While it is traced, SIGCHLD wakes it. A sibling that comes back from a stop of its own
+ * may then take the signal, and the parent gets EINTR without a stop. So no sibling is
+ * visited at the same time as a parent. To enforce that, each visit registers a claim on
+ * its process.
  */
 #ifndef __PERF_SWBRANCH_PARENTS_H
 #define __PERF_SWBRANCH_PARENTS_H
@@ -20,7 +21,7 @@
  * @tid: the visited thread
  * @tracer: our thread that makes the visit
  * @is_parent: the visited thread is a parent
- * @needs_guards: it is that, or a leader with siblings; see guard.h
+ * @needs_guards: the visited thread is a parent, or a leader with siblings; see guard.h
  * @is_lent: see claim__lend()
  */
 struct claim {
@@ -40,9 +41,9 @@ struct claim {
 bool claim__make(struct claim *claim, pid_t tid, const struct task_status *status, u64 forked);
 void claim__drop(struct claim *claim);
 /*
- * The visit is over, but stays with its guards. Let other visits begin meanwhile.
- * They cannot seize those guards and rely on us, so let none go until
- * claim__take_back() returns true.
+ * The visit is over, but must keep its guards until their timeouts end. Let other visits
+ * to the process begin meanwhile. They cannot seize those guards and rely on ours, so
+ * release no guard until claim__take_back() returns true.
  */
 void claim__lend(struct claim *claim);
 bool claim__take_back(struct claim *claim);

@@ -127,8 +127,8 @@ static enum stop read_stop(struct party *party, struct tracee *tracee, int statu
 }
 
 /*
- * The next tracee to stop or exit, or NULL at the alarm. Stops are only looked
- * at: if we are killed, a signal whose stop we have reaped is lost.
+ * The next tracee to stop or exit, or NULL at the alarm. Stops are not reaped (WNOWAIT):
+ * if we were killed, the signal of a reaped stop would be lost.
  */
 static struct tracee *next_event(struct party *party, int flags)
 {
@@ -176,7 +176,7 @@ static void go_on(struct tracee *tracee, int request)
 		tracee->in_call = false;
 	}
 
-	/* That fails only if it was killed, and then it is still to be reaped. */
+	/* ptrace() fails only if the tracee was killed, and then it is still to be reaped. */
 	if (ptrace(request, tracee->tid, NULL, (long)tracee->sig) || request != PTRACE_DETACH) {
 		tracee->stop = STOP_NONE;
 		return;
@@ -203,7 +203,7 @@ static bool timer_signal_is_queued(struct party *party)
 	       status.pending & ~status.blocked & SIGNAL_BIT(party->timer.sig);
 }
 
-/* Mend what needs it at this stop. Returns true if the tracee cannot be let go yet. */
+/* Undo tracing's side effects at this stop. Returns true if @tracee cannot be let go yet. */
 static bool mend(struct party *party, struct tracee *tracee)
 {
 	enum call_kind kind;
@@ -218,14 +218,14 @@ static bool mend(struct party *party, struct tracee *tracee)
 	if (tracee->is_guard)
 		return false;
 
-	/* The SIGCONT that ends a job's stop discards our SIGSTOP. */
+	/* Wait to swallow the timer's signal, except in a job-control stop: SIGCONT discards it. */
 	if (tracee->stop != STOP_JOB && timer_signal_is_queued(party))
 		return true;
 	timer__finish(&party->timer);
 	return false;
 }
 
-/* Can an ignored signal get in, and wake a guard? It can for as long as the leader is traced. */
+/* Can an ignored signal still wake @guard? Yes, while a visited thread or the leader is traced. */
 static bool needs_guards(struct party *party, const struct tracee *guard)
 {
 	return party->tracees[0].stop != STOP_GONE || party->is_borrowed ||
@@ -325,7 +325,7 @@ void party__release(struct party *party)
 		return;
 
 	if (mend(party, visited)) {
-		/* Or we would take a later call's first argument to be this one's: see recall.h. */
+		/* Stop at its exit, or recall.c would reuse this call's first argument later. */
 		bool needs_exit = ARCH_RESULT_REPLACES_ARG && visited->stop == STOP_ENTRY;
 
 		party__resume(party, visited->deadline || needs_exit);
@@ -335,7 +335,7 @@ void party__release(struct party *party)
 	}
 }
 
-/* An exec loses a set-uid program's privilege early on. Only at its end can we mend that. */
+/* A traced exec loses a set-uid program's privilege, which we can restore only at its end. */
 static bool may_be_in_exec(struct party *party, struct tracee *tracee)
 {
 	struct task_status status;
@@ -370,9 +370,9 @@ static bool must_stay(struct party *party, bool is_late, bool quit)
 }
 
 /*
- * A signal in the instant in which we leave a sleeper by exiting cannot be mended.
- * Where it would give EINTR and we have not waited long for one, stop the thread
- * ourselves. A timeout that we cannot read then starts again, up to 10 ms late.
+ * We leave a sleeping tracee by exiting, and cannot undo an EINTR in that instant. So if
+ * the thread has just begun to sleep on a socket with a timeout, interrupt it, to detach
+ * it in a stop. A timeout that we cannot read then starts again, up to 10 ms late.
  */
 static bool wake_to_leave(struct tracee *tracee)
 {
@@ -402,7 +402,7 @@ bool party__leave(struct party *party, struct claim *claim, const bool *quit)
 
 		if (!tracee && !stay && party->timer.fd < 0)
 			break;
-		/* Closing is slow, so look once more afterwards for a signal to mend. */
+		/* Closing the timer is slow, so afterwards look once more for a signal's stop. */
 		if (!tracee && !stay)
 			timer__close(&party->timer);
 		if (tracee && tracee->is_guard)

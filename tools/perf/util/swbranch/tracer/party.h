@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The tracees of one visit: seizing them, their stops, and letting them go.
+ * A party is the tracees of one visit: the visited thread and its guards (guard.h). This
+ * module seizes them, handles their stops, and lets them go.
  *
  * All belong to one thread of the tracer. A tracee can be detached only in a
  * stop, and stopping a sleeper would wake it. But when the tracing thread exits,
@@ -40,15 +41,16 @@ struct party {
  * negative error number. Either way, call party__leave() afterwards.
  */
 int party__seize(struct party *party, const struct claim *claim, const struct task_status *status);
-/* Wait for the visited thread to stop, or for the alarm. The guards are seen to meanwhile. */
+/* Wait for the visited thread to stop, or for the alarm. Guards' stops are handled meanwhile. */
 enum stop party__wait(struct party *party);
-/* Let it go on with its signal, if it has one. With @to_call, it stops at system calls. */
+/* Resume the visited thread, with its signal if any. With @to_call, it stops at system calls. */
 void party__resume(struct party *party, bool to_call);
-/* Detach it if that can be done at once. */
+/* If the visited thread is stopped, detach it, or resume it if we must see another stop. */
 void party__release(struct party *party);
 /*
- * Finish with all the tracees, which may take as long as a timeout that we have
- * to keep, unless @quit is set. Returns false if the caller must now exit.
+ * Let go of all the tracees. Unless @quit is set, that waits for the timeouts of the
+ * calls that we restarted. Returns false if the calling thread must now exit, to detach a
+ * sleeper.
  */
 bool party__leave(struct party *party, struct claim *claim, const bool *quit);
 

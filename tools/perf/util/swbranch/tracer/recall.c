@@ -31,7 +31,7 @@ bool recall__would_fail(pid_t tid)
 	       call__kind(&call, tid) != CALL_EXACT;
 }
 
-/* Fails unless the process has exactly one. */
+/* Find the process's epoll descriptor. Fails unless it has exactly one. */
 static bool find_only_epoll(pid_t tid, u64 *fd)
 {
 	unsigned int found = 0;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finding the first argument of an interrupted call, so that it can be made again.
+ * Recall: finding the first argument of an interrupted call, so that it can be made again.
  *
  * With ARCH_RESULT_REPLACES_ARG, EINTR has overwritten that argument by the time
- * the thread stops. We know it if we saw the thread enter the call, but can ask to
- * see that only from its first stop on. Until then there are two other ways: we found
- * it in this very sleep, or its process has only one file that would fit.
+ * the thread stops. We know it if we saw the thread enter the call, but can trace calls
+ * only from its first stop on. Until then there are two other ways: we read it from /proc
+ * during this very sleep, or the call is an epoll wait and the process has one epoll
+ * descriptor.
  *
  * On other architectures nothing is lost, and these functions have nothing to do.
  */

@@ -8,10 +8,10 @@
 #include "restart.h"
 #include "../task.h"
 
-/* The kernel's own results go from ERESTARTSYS to this, ERESTART_RESTARTBLOCK. */
+/* The kernel's restart codes run from ERESTARTSYS to this one, ERESTART_RESTARTBLOCK. */
 #define LAST_RESTART	516
 
-/* A timeout may grow by this much. It is not worth staying for. */
+/* If a restart lengthens a timeout by no more than this, we set no deadline for it. */
 #define NEGLIGIBLE	NSEC_PER_MSEC
 
 static bool is_interruption(long result)
@@ -33,7 +33,7 @@ static u64 time_in_call(const struct tracee *tracee, u64 now)
 {
 	struct task_status status;
 
-	/* This stop counts as one sleep. More, and the call is not the one that we saw. */
+	/* This stop counts as one sleep. After more, the thread is in a later call. */
 	if (tracee->in_call ||
 	    (task__status(tracee->tid, &status) && status.sleeps == tracee->sleeps + 1))
 		return now - tracee->since;
@@ -44,7 +44,7 @@ static void set_deadline(struct tracee *tracee, u64 timeout, u64 now)
 {
 	u64 elapsed = time_in_call(tracee, now);
 
-	/* A guard may be interrupted at every visit, and the delays would add up. */
+	/* A guard always gets a deadline, or the delays from each visit would add up. */
 	if (timeout != NO_TIMEOUT && (elapsed > NEGLIGIBLE || tracee->is_guard))
 		tracee->deadline = now - elapsed + timeout;
 }
@@ -57,7 +57,7 @@ static bool takes_signal(const struct tracee *tracee)
 	       !(status.ignored & SIGNAL_BIT(tracee->sig));
 }
 
-/* Where the kernel would not turn our restart back into EINTR for it. */
+/* Is a handler about to run? With ARCH_RESULT_REPLACES_ARG, our restart would hide its EINTR. */
 static bool has_handler_to_run(const struct tracee *tracee)
 {
 	struct task_status status;
@@ -96,7 +96,7 @@ static void undo_interruption(struct tracee *tracee)
 		arch_syscall__finish(&call, tracee->tid);
 	} else {
 		arch_syscall__restart(&call, tracee->tid);
-		/* It is an ignored one. The thread's own mask may be back, and keep it pending. */
+		/* Drop the ignored signal, or the thread's restored mask may keep it pending. */
 		if (ARCH_RESULT_REPLACES_ARG)
 			tracee->sig = 0;
 	}

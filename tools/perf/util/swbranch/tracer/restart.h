@@ -12,7 +12,7 @@
 
 /* Has a signal broken off the system call of this stopped thread? */
 bool restart__is_interrupted(const struct tracee *tracee);
-/* Mend what needs it at this stop. Returns true if we must see the next stop too. */
+/* Undo an interrupted call at this stop. Returns true if we must see the next stop too. */
 bool restart__mend(struct tracee *tracee);
 /* For a thread that is not stopped: interrupt its call if the deadline has come. */
 void restart__watch(const struct tracee *tracee);

@@ -16,7 +16,7 @@
 #include "util/sample.h"
 #include "util/synthetic-events.h"
 
-/* One thread at a time writes to the ring buffer, by way of these. */
+/* One thread at a time builds a sample in scratch and writes it to the ring buffer. */
 static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct scratch {
 	struct regs_dump	user_regs, intr_regs;
@@ -28,7 +28,7 @@ static struct scratch {
 
 static __thread struct draft *own_draft;
 
-/* A sample holds one user's data, and so must not pass to another user's new engine. */
+/* Map memory that no engine inherits: a sample may hold another user's data. */
 static void *map_unforked(size_t size)
 {
 	void *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -130,7 +130,7 @@ static size_t synthesize(const struct sampler *sampler, struct draft *draft, u32
 	if (attr->sample_type & CONTEXT_FIELDS)
 		add_context(sampler, draft, &sample);
 
-	/* As in the kernel, the copy of the stack is what gives way. */
+	/* As in the kernel, a sample that is too large loses part of its user stack. */
 	size = perf_event_attr__sample_size(attr, &sample);
 	if (size > MAX_RECORD) {
 		sample.user_stack.size -= size - MAX_RECORD;

@@ -29,9 +29,9 @@ struct sampler {
 	struct draft		*unfinished;
 };
 
-/* Once, before the rest. */
+/* Call this once, before any other function here. */
 bool samplers__init(void);
-/* Each thread keeps one draft for all its samplers. Free it. */
+/* Free the draft that the calling thread keeps for all its samplers. */
 void samplers__exit_thread(const struct channel *channel);
 
 bool sampler__init(struct sampler *sampler, const struct channel *channel,
@@ -45,9 +45,9 @@ void sampler__collect(struct sampler *sampler, struct job *job);
 void sampler__cut(struct sampler *sampler);
 
 /*
- * Samples that are published between these two calls get the time of the first.
- * By a later time the thread may have exited, or have other mappings. Meanwhile
- * perf is told that samples are late.
+ * Samples that are published between these two calls get the time of
+ * sampler__stop_clock(), since by a later time the thread may have exited or changed its
+ * mappings. Meanwhile &swbranch_config.nr_late tells perf to wait for them.
  */
 void sampler__stop_clock(struct sampler *sampler);
 void sampler__start_clock(struct sampler *sampler);

@@ -49,9 +49,9 @@ static bool is_global_root(void)
 }
 
 /*
- * The kernel sends a file's signal only if whoever set its owner was the global
- * root, or had the thread's uid. Anyone else borrows that uid for a moment. The
- * C library's call would change it for all our threads.
+ * The kernel sends a file's signal only if whoever set its owner was the global root, or
+ * had the thread's uid. Anyone else borrows that uid for a moment, by a raw system call:
+ * the C library's setresuid() would change all our threads.
  */
 static int arm_as(struct timer *timer, pid_t pid, pid_t tid, uid_t uid)
 {
@@ -61,7 +61,7 @@ static int arm_as(struct timer *timer, pid_t pid, pid_t tid, uid_t uid)
 	if (uid == own || is_global_root())
 		return arm(timer, pid, tid);
 
-	/* Or else giving up a borrowed uid of 0 would cost us our capabilities. */
+	/* Without KEEPCAPS, giving up a borrowed uid of 0 would cost us our capabilities. */
 	prctl(PR_SET_KEEPCAPS, 1);
 	nr = seccomp_syscall_resolve_name("setresuid");
 	if (syscall(nr, uid, -1, -1))

@@ -32,19 +32,19 @@ struct timer {
 
 #define TIMER_NONE	((struct timer) { .fd = -1, .rescue = { -1, -1 } })
 
-/* Is it unsafe to start one now? */
+/* Would starting a timer now discard a pending SIGCONT? */
 bool timer__would_discard_sigcont(const struct task_status *status);
 /* @tid must be our tracee. Returns 0 or a negative error number. */
 int timer__start(struct timer *timer, pid_t tid, const struct task_status *status, u64 delay);
-/* It has fired: have it fire once more. */
+/* Have the timer fire once more. */
 void timer__repeat(struct timer *timer);
-/* A period that ends in the kernel is silent. How many such laps have passed? */
+/* How many periods (laps) has the timer run? One that ends in the kernel sends no signal. */
 unsigned int timer__laps(const struct timer *timer);
 /* Send no more signals. One that was sent already is still to be swallowed. */
 void timer__stop(struct timer *timer);
 /* Is this the timer's signal? */
 bool timer__sent(const struct timer *timer, const siginfo_t *info);
-/* No signal of the timer is left: stop it if need be, and cancel the rescue. */
+/* Call when no signal of the timer is pending: stop the timer, and disarm its rescue pipe. */
 void timer__finish(struct timer *timer);
 /* Closing the event interrupts the thread's CPU, so it is kept for last. */
 void timer__close(struct timer *timer);

@@ -38,12 +38,12 @@ enum stop {
  * @call_sleeps: its count of sleeps while it slept in @call, for recall.c
  * @in_call: we saw it enter the call that it is in
  * @since: when it entered that call or, if we did not see that, was first found asleep in it
- * @sleeps: its count of sleeps then, or NOT_ASLEEP
- * @known_sleeps: its count of sleeps when it was seized, and its stops since
- * @kept_eintr: we have let a call of its fail, since a handler was to run
+ * @sleeps: its count of sleeps at @since, or NOT_ASLEEP
+ * @known_sleeps: its count of sleeps when it was seized, plus its stops since
+ * @kept_eintr: we let one of its calls fail with EINTR, since a handler was to run
  * @deadline: we restarted its call, and must end that at this time; or 0
  * @owes_stop: it is on its way to a stop, and would get EINTR if we left before
- * @is_guard: it is not the visited thread
+ * @is_guard: it is a sibling of the visited thread; see guard.h
  * @is_watched: it is a guard whose present call we follow to its end; see guard.h
  * @is_alone: its process has no other thread
  */
@@ -69,8 +69,9 @@ struct tracee {
 #define NOT_ASLEEP	(~0ULL)
 
 /*
- * Attach without stopping it. Returns 0 or a negative error number. After -EBUSY it
- * may be ours all the same, and @tracee->stop says that it is.
+ * Attach to @tracee without stopping it. Returns 0 or a negative error number. -EBUSY
+ * means that the attempt timed out and may yet have succeeded, so @tracee->stop treats it
+ * as attached.
  */
 int tracee__seize(struct tracee *tracee);
 
@@ -80,7 +81,7 @@ int tracee__seize(struct tracee *tracee);
  * may then take one first, and the sibling gets EINTR without a stop.
  *
  * So note each detach, and before the next visit wait until the thread has run.
- * That returns false if it takes too long.
+ * tracee__await_return() returns false if that takes too long.
  */
 void tracee__note_detach(pid_t tid);
 bool tracee__await_return(pid_t tid);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tracer process. Each visit has a thread to itself, so that a thread which
- * is slow to stop delays no other. One more always waits for an invitation.
+ * The tracer process. Each visit has a tracer thread, a visitor, to itself, so that a
+ * tracee which is slow to stop delays no other. One spare visitor always waits for an
+ * invitation.
  */
 #include <errno.h>
 #include <poll.h>
@@ -50,7 +51,7 @@ static void *visitor(void *arg)
 {
 	struct newcomer *newcomer = arg;
 	const struct channel *channel = newcomer->channel;
-	/* See arm() in timer.c for why it needs descriptors of its own. */
+	/* Unshare the descriptor table: arm() in timer.c says why. */
 	bool goes_on = !close_range(~0U, ~0U, CLOSE_RANGE_UNSHARE) && alarm__create();
 	struct invitation invitation;
 
@@ -108,7 +109,7 @@ void tracer__leave_perf(const struct channel *channel, int keep_fd)
 	close_range(low + 1, high - 1, 0);
 	close_range(high + 1, ~0U, 0);
 
-	/* No engine is to have these. */
+	/* The engines, which we fork, must not inherit the ring buffer or the config. */
 	madvise(channel->ring, channel->ring->data_offset + channel->ring->data_size,
 		MADV_DONTFORK);
 	madvise(channel->config, sizeof(*channel->config), MADV_DONTFORK);

@@ -24,7 +24,7 @@
 /* Visits stand for less than this only at the start of a recording. */
 #define SETTLED_PERIOD	(5 * NSEC_PER_MSEC)
 
-/* A visit ends when it is this old and the thread is asleep, or this old in any case. */
+/* The age at which a visit gives up on a thread that is asleep, and on one that is running. */
 #define SLEEP_PATIENCE	(250 * NSEC_PER_MSEC)
 #define RUN_PATIENCE	NSEC_PER_SEC
 
@@ -44,11 +44,12 @@
  * @channel: to perf
  * @quit: the tracer is about to exit
  * @start: when the thread was seized
- * @burst_start: our own CPU time when the burst began, or 0 if it holds no thread
- * @is_urgent: ignored signals are likely, and the thread is safe only once it has stopped
+ * @burst_start: our own CPU time when the burst began, or 0 once the thread is released
+ * @is_urgent: ignored signals are likely, and until the thread's first stop we may be
+ *	unable to restart its calls; see recall.h
  * @timer_rounds: how often the timer has stopped it
- * @signals: how many we have passed on to it
- * @instructions: how many the burst has run
+ * @signals: how many signals we have passed on to the thread
+ * @instructions: how many instructions the burst has run
  * @report: for perf
  * @admission: see &struct admission
  * @sampler: the burst's samples
@@ -103,8 +104,9 @@ static enum visit_end check_patience(struct visit *visit)
 }
 
 /*
- * An ignored signal during a stop wakes a sibling. That may take the next one too,
- * after it has woken the visited thread, which then gets EINTR without a stop.
+ * A reason to end the visit: an ignored signal during a stop wakes a sibling. The sibling
+ * may also take the next one, which has woken the visited thread. That thread then gets
+ * EINTR without a stop.
  */
 static bool is_ignored_among_threads(const struct visit *visit, int sig)
 {
@@ -267,7 +269,7 @@ static enum visit_end give_job(struct visit *visit, struct engine *engine, struc
 
 	if (!engine__ask(engine, ENGINE_RUN))
 		return VISIT_ENGINE_FAILED;
-	/* Only now, while the engine works, as it takes several system calls. */
+	/* This takes several system calls, so do it while the engine works. */
 	finish_timer(visit);
 	if (!await_engine(visit, engine))
 		return VISIT_ENGINE_FAILED;
@@ -318,7 +320,7 @@ static enum visit_end run_burst(struct visit *visit)
 
 	report->has_burst = true;
 	visit->burst_start = clock__ns(CLOCK_THREAD_CPUTIME_ID);
-	/* A short program may be gone before its code could be confirmed. */
+	/* Rely on kept pages only once settled: a short program may exit before the check. */
 	visit->admission.target.may_assume = report->invitation.kind == INVITE_RUNNING &&
 					     report->invitation.period >= SETTLED_PERIOD;
 	for (;;) {
@@ -381,7 +383,7 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	u64 delay = is_soon ? NEWBORN_DELAY : delay__draw(tid, status);
 	enum visit_end end;
 
-	/* A SIGCONT may have come since the admission. From now on, we would hear of it. */
+	/* A SIGCONT may have come since admit(). Any later one stops the tracee, so we see it. */
 	if ((status->caught | status->blocked) & SIGNAL_BIT(SIGCONT) &&
 	    task__status(tid, status) && timer__would_discard_sigcont(status))
 		return VISIT_SIGNAL;
@@ -390,7 +392,7 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	if (report->error)
 		return report->error == ESRCH ? VISIT_EXITED : VISIT_NO_TIMER;
 
-	/* Far too many timers end just after a slow instruction, so those get another try. */
+	/* Stops pile up just after an instruction that delays interrupts: try those again. */
 	while ((end = await_stop(visit, false)) == VISIT_COMPLETE) {
 		if (++visit->timer_rounds > MAX_TIMER_REPEATS ||
 		    visit->admission.claim.is_parent || !arch__follows_slow_instruction(tid))
