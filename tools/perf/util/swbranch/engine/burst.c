@@ -16,15 +16,15 @@
 #define MAX_BATCH	256
 
 /**
- * struct burst - the engine, and the job in hand
+ * struct burst - the engine, and its current job
  * @config: of the engine's process
  * @engine: runs the thread ahead
  * @job: the job
- * @wanted: the most drafts that it may fill
- * @nr_old: the entries that its first draft came with
+ * @wanted: the most drafts that the job may fill
+ * @nr_old: the entries that the previous job left in the first draft
  * @nr: how many of @branches have passed the filter
  * @context: the calls that the copy has made
- * @branches: the job's. They go into its drafts when the thread no longer waits.
+ * @branches: the job's branches, until burst__finish() copies them into its drafts
  */
 struct burst {
 	const struct engine_config	*config;
@@ -44,7 +44,7 @@ struct burst *burst__new(const struct engine_config *config)
 	if (!burst)
 		return NULL;
 
-	/* Now, so that no burst has to fault it in. */
+	/* Touch every page now, so that no burst takes a page fault here. */
 	explicit_bzero(burst, sizeof(*burst));
 	burst->config = config;
 	burst->engine = runahead__new();
@@ -109,7 +109,7 @@ static bool is_done(struct burst *burst)
 	return false;
 }
 
-/* Each run of the engine has its cost, but so have branches past the job's end. */
+/* How many branches to ask for: small batches cost more calls, large ones overshoot the job. */
 static unsigned int choose_batch(const struct burst *burst)
 {
 	u64 work = burst->job->plan.work, depth = burst->config->layout.depth;
@@ -140,8 +140,9 @@ static enum runahead_end run_in_batches(struct burst *burst)
 }
 
 /*
- * Context is dear, and is saved only at a draft's last entry. So an unfinished draft
- * is of no use, unless it is the burst's first: that one is saved at each entry.
+ * Saving registers, call chain and stack is slow, so it is done only at a draft's last
+ * entry, and an unfinished draft cannot become a sample. The burst's first draft is saved
+ * at every entry, so that even a short burst gives one.
  */
 static enum runahead_end run_with_context(struct burst *burst)
 {
@@ -189,7 +190,7 @@ void burst__run(struct burst *burst, struct job *job)
 		job->instructions = runahead__instructions(burst->engine);
 	runahead__syscall(burst->engine, &job->call);
 	job->refused = 0;
-	/* If it tried none, the cause is the state of the thread. */
+	/* Note the instruction that ended the job. If none ran, the thread's state was at fault. */
 	if ((job->end == RUNAHEAD_END_INSTRUCTION || job->end == RUNAHEAD_END_FAULT) &&
 	    job->instructions)
 		runahead__read(burst->engine, job->call.ip, &job->refused, ARCH_INSN_BYTES);

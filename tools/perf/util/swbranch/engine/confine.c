@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The engine runs instructions that the profiled program chose. The allowlist
- * should keep them harmless. If it fails, this is what they are left with.
+ * The engine runs instructions that the profiled program chose. The translator's
+ * allowlist should keep them harmless. In case it fails, drop all privileges and most
+ * system calls.
  */
 #include <errno.h>
 #include <grp.h>
@@ -25,7 +26,7 @@ static int drop_privileges(void)
 	for (int cap = 0; !prctl(PR_CAPBSET_DROP, cap); cap++)
 		;
 
-	/* Root cannot leave without CAP_SETUID, or in a user namespace that has no other user. */
+	/* Try to become nobody. Root cannot without CAP_SETUID, or if no other uid is mapped. */
 	if (!getuid() || !geteuid()) {
 		int err __maybe_unused;
 

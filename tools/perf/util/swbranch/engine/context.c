@@ -14,10 +14,10 @@ void context__follow(struct context *context, struct runahead *engine,
 	if (branch->kind == BRANCH_KIND_JUMP && !branch->indirect)
 		return;
 
-	/* A return, a longjmp() or an exception has left the frames below the caller's. */
+	/* Drop the calls that a return, a longjmp() or an exception has unwound. */
 	runahead__regs(engine, &regs);
 	sp = arch_regs__sp(&regs) + (is_call ? ARCH_CALL_STACK_BYTES : 0);
-	/* Where a call pushes nothing, one that is over had this same stack pointer. */
+	/* If calls push nothing (arm64), a call that has returned has this very stack pointer. */
 	sp += !ARCH_CALL_STACK_BYTES && branch->kind != BRANCH_KIND_JUMP;
 	while (context->nr_calls && context->calls[context->nr_calls - 1].sp < sp)
 		context->nr_calls--;

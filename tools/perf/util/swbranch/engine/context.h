@@ -26,7 +26,7 @@ struct context {
 /* @engine has just taken @branch, whether or not that passes the filter. */
 void context__follow(struct context *context, struct runahead *engine,
 		     const struct runahead_branch *branch);
-/* Describe this moment in @draft. */
+/* Save the copy's registers, call chain and stack in @draft. */
 void context__save(const struct context *context, struct runahead *engine, struct draft *draft,
 		   const struct draft_layout *layout);
 

@@ -28,7 +28,7 @@
 /**
  * struct draft - a sample in the making
  * @nr_entries: the branches that it has so far
- * @has_context: the other fields are those just after its newest branch
+ * @has_context: the registers, chain and stack are from just after its newest branch
  * @chain_size: the addresses in its call chain
  * @stack_size: the bytes in its copy of the stack
  * @regs: the registers
@@ -77,8 +77,8 @@ static inline void *draft__stack(struct draft *draft, const struct draft_layout 
  * @ENGINE_EXIT: exit
  * @ENGINE_SELECT: comes with the descriptors of a stopped thread's &struct ra_target.
  *	It has no answer: the engine gets ready while the tracer fetches the registers.
- * @ENGINE_RUN: do the job. If it ends at a system call, finish it too.
- * @ENGINE_FINISH: fill in is_void and the drafts of any other job. The thread may be running again.
+ * @ENGINE_RUN: do the job. If it ends at a system call, do @ENGINE_FINISH's work too.
+ * @ENGINE_FINISH: fill in the job's is_void and drafts. The thread may be running again.
  * @ENGINE_DROP: in place of @ENGINE_RUN, if the thread has gone
  */
 enum engine_request { ENGINE_EXIT, ENGINE_SELECT, ENGINE_RUN, ENGINE_FINISH, ENGINE_DROP };
@@ -86,13 +86,13 @@ enum engine_request { ENGINE_EXIT, ENGINE_SELECT, ENGINE_RUN, ENGINE_FINISH, ENG
 /**
  * struct job - one stretch of a burst, from a stop to the next system call at most
  * @target_id: see &struct ra_target
- * @may_assume: likewise
+ * @may_assume: see &struct ra_target
  * @state: the thread's registers
  * @plan: what is left of the burst's plan
  * @limit: the most instructions to run, however few branches pass the filter
  * @is_first: the burst has no sample yet
  * @end: answer: why it went no further
- * @is_void: answer: see runahead__confirm()
+ * @is_void: answer: runahead__confirm() failed, so the branches must be discarded
  * @instructions: answer: how many it ran
  * @call: answer: the system call at which it ended
  * @refused: answer: the instruction that it could not run, if it has 32 bits; or 0

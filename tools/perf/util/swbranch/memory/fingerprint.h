@@ -13,9 +13,9 @@ static inline u64 ra_fingerprint__mix(u64 sum, u64 word)
 }
 
 /*
- * A number that stands for @size bytes, a multiple of 32, and is never 0. jhash() has
- * too few bits for that, and takes as long as reading the bytes from the thread. Two
- * pages that were made to collide would give wrong branches, but no way out of the copy.
+ * A hash of @size bytes, a multiple of 32. It is never 0. jhash() has too few bits, and
+ * takes as long as reading the bytes from the thread. Pages crafted to collide would give
+ * wrong branches, but no access outside the copy.
  */
 static inline u64 ra_fingerprint(const u8 *bytes, size_t size)
 {

@@ -8,7 +8,7 @@
 
 u64 ra_kept__key(const struct ra_mapping *map, u64 addr)
 {
-	/* By mapping, as a loader maps one page both as constants and as data to relocate. */
+	/* Key by mapping: a loader maps one page both as constants and as data to relocate. */
 	u64 words[] = { map->dev, map->inode, map->offset, addr - map->start };
 
 	if (map->backing != RA_BACKING_LOCAL_FILE || map->shared || map->prot & PROT_WRITE)

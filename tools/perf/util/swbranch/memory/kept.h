@@ -22,7 +22,7 @@
  * @key: which file, and where in it
  * @data: its content
  * @fingerprint: of @data
- * @has_changed: it was once found otherwise, and is of no use any more
+ * @has_changed: a thread's page once differed from @data, which is no longer used
  */
 struct ra_kept_page {
 	struct hlist_node	node;
@@ -36,7 +36,7 @@ struct ra_kept_page {
  * struct ra_kept - the kept pages. It starts as zeroes, with @frames set.
  * @frames: room for their contents
  * @nr: how many of @pages are in use
- * @by_key: those
+ * @by_key: the pages in use, hashed by key
  * @pages: in the order in which they were met
  */
 struct ra_kept {
@@ -49,9 +49,9 @@ struct ra_kept {
 /* The key of the page at @addr in @map, or 0 if it is not of a kind that is kept. */
 u64 ra_kept__key(const struct ra_mapping *map, u64 addr);
 struct ra_kept_page *ra_kept__find(struct ra_kept *kept, u64 key);
-/* Keep a copy of @data, which has no page yet. Returns NULL if there is no room. */
+/* Keep a copy of @data under @key, which must be new. Returns NULL if there is no room. */
 struct ra_kept_page *ra_kept__add(struct ra_kept *kept, u64 key, const u8 *data);
-/* The thread has @data there. Returns true if @page is right about that. */
+/* Compare @page with @data, just read from the thread. Returns false if they ever differed. */
 bool ra_kept_page__check(struct ra_kept_page *page, const u8 *data);
 
 /* Between bursts: forget all pages if there is no room for more. */

@@ -30,7 +30,7 @@ static bool has_query;
 /* The file system of shared anonymous memory, System V segments and memfds. */
 static dev_t shmem_dev;
 
-/* A clock mapping's inode is its place here. */
+/* Our own vDSO data mappings. An RA_BACKING_CLOCK mapping's inode is an index into this array. */
 static struct {
 	const char	*name;
 	u64		start;
@@ -74,7 +74,7 @@ static enum ra_backing backing_of_type(const char *type)
 	return RA_BACKING_OTHER_FILE;
 }
 
-/* statfs() would be shorter, but it asks the very servers that we must not wait for. */
+/* Parse mountinfo, since statfs() could block on a FUSE or network server. */
 static enum ra_backing backing_of_mount(int mountinfo, dev_t dev)
 {
 	enum ra_backing backing = RA_BACKING_OTHER_FILE;

@@ -42,7 +42,7 @@ struct ra_mapping {
  * @nr: how many there are
  * @allocated: how many fit
  * @current: @known dates from this stop
- * @sizes: without PROCMAP_QUERY, its total and its writable size when @known was read
+ * @sizes: without PROCMAP_QUERY, the process's total and writable size when @known was read
  */
 struct ra_mappings {
 	const struct ra_target	*target;
@@ -56,14 +56,14 @@ struct ra_mappings {
 /* Lets tests take the path of older kernels. */
 extern bool ra_mappings__avoid_query;
 
-/* Learn about the kernel from our own process. Comes before the rest, and opens files. */
+/* Learn the kernel's features from our own process. Call it first; it opens files. */
 void ra_mappings__probe(void);
-/* If not, a permission that was just taken away may go unnoticed. */
+/* Is PROCMAP_QUERY in use? Without it, a permission just taken away may go unnoticed. */
 bool ra_mappings__can_query(void);
 /* Our own mapping of the page at @addr in @map, which is RA_BACKING_CLOCK, or NULL. */
 void *ra_mappings__clock_page(const struct ra_mapping *map, u64 addr);
 
-/* All zeroes is a valid start. */
+/* A zeroed &struct ra_mappings needs no other initialisation. */
 void ra_mappings__exit(struct ra_mappings *maps);
 /* The process has run since the last call, and is now to be read through @target. */
 void ra_mappings__age(struct ra_mappings *maps, const struct ra_target *target);
@@ -71,7 +71,7 @@ void ra_mappings__age(struct ra_mappings *maps, const struct ra_target *target);
 void ra_mappings__refresh(struct ra_mappings *maps);
 /* The mapping that holds @addr, or NULL. It lasts until the next call. */
 const struct ra_mapping *ra_mappings__find(struct ra_mappings *maps, u64 addr);
-/* Device numbers are reused: look at the mounts again. */
+/* Forget the cached file system types, since device numbers are reused. */
 void ra_mappings__forget_mounts(void);
 
 #endif /* __PERF_RUNAHEAD_MAPPINGS_H */

@@ -11,7 +11,7 @@ static unsigned int index_of(u64 addr)
 	return addr / RA_PAGE_SIZE % RA_TLB_ENTRIES;
 }
 
-/* An address that never looks in entry @index. */
+/* A tag that never matches in TLB entry @index: the address of a page with another index. */
 static u64 no_page(unsigned int index)
 {
 	return (index ^ RA_TLB_ENTRIES / 2) * RA_PAGE_SIZE;
@@ -58,7 +58,7 @@ void ra_shadow__start(struct ra_shadow *shadow, const struct ra_target *target)
 	ra_tracee__select(&shadow->tracee, target);
 }
 
-/* A JIT may write its code at one address and run it at another. */
+/* Find an earlier alias of shared @page: a JIT may write at one address and run at another. */
 static struct ra_page *find_owner(struct ra_shadow *shadow, struct ra_page *page)
 {
 	for (struct ra_page *other = shadow->pages; page->shared && other < page; other++) {
@@ -111,7 +111,7 @@ bool ra_shadow__confirm(struct ra_shadow *shadow)
 			continue;
 		if (!ra_tracee__mapping(tracee, page->addr, page->prot & ~PROT_WRITE, &map))
 			return false;
-		/* Another file's page says nothing of the kept one. */
+		/* If another file is mapped here now, fail but leave the kept page valid. */
 		key = ra_kept__key(&map, page->addr);
 		if ((key && key != page->assumed->key) ||
 		    !ra_tracee__read_page(tracee, &map, page->addr, data))
@@ -143,7 +143,7 @@ static struct ra_page *fetch(struct ra_shadow *shadow, u64 addr, int prot)
 	page->owner = find_owner(shadow, page);
 	page->data = page->owner->data;
 	if (map.backing == RA_BACKING_CLOCK) {
-		/* Not a copy, in which the vDSO could find an update that never ends. */
+		/* Use the live page: in a copy taken mid-update, the vDSO would spin forever. */
 		page->data = ra_mappings__clock_page(&map, addr);
 		shadow->has_clock = true;
 	} else if (page->owner == page && !fill(shadow, page, &map)) {
@@ -179,12 +179,12 @@ static struct ra_page *find_page(struct ra_shadow *shadow, u64 addr, int prot)
 	if (!page)
 		return fetch(shadow, addr, prot);
 
-	/* The first answer may have come from an old list of mappings. */
+	/* page->prot may have come from an outdated list of mappings: ask again. */
 	if (!(page->prot & prot)) {
 		if (!ra_tracee__mapping(&shadow->tracee, addr, prot, &map))
 			return NULL;
 		page->prot = map.prot;
-		/* A kept page must not be written to. */
+		/* Move to the page's own frame, as a kept page must not be written to. */
 		if (!page->shared && map.prot & PROT_WRITE) {
 			page->data = memmove(frame_of(shadow, page), page->data, RA_PAGE_SIZE);
 			page->fingerprint = 0;
@@ -246,7 +246,7 @@ static void *split_operand(struct ra_shadow *shadow, struct ra_page *first, u64 
 			   unsigned int size, bool write)
 {
 	struct ra_page *second = find_data_page(shadow, addr + size - 1, write);
-	/* Equally misaligned, so that what demands alignment still faults. */
+	/* Keep the operand's misalignment, so that an instruction that checks it still faults. */
 	u8 *buffer = shadow->frames + addr % 64;
 	unsigned int head = ra_left_in_page(addr);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The copy of a thread's memory: pages are fetched when a burst first touches
- * them, take its writes, and are dropped when it ends. See kept.h for the rest.
+ * them, take its writes, and are dropped when it ends. kept.h has the pages that stay.
  */
 #ifndef __PERF_RUNAHEAD_SHADOW_H
 #define __PERF_RUNAHEAD_SHADOW_H
@@ -17,9 +17,9 @@
  * @addr: where the thread has it
  * @data: our copy
  * @next: another with the same TLB entry
- * @owner: the first page to have @data, as a shared page can be mapped twice
+ * @owner: the first page that uses @data: itself, unless a shared page is mapped twice
  * @assumed: the kept page that stands in for it and is still to be confirmed, or NULL
- * @fingerprint: in @owner: that of @data, or 0 if it is not known
+ * @fingerprint: ra_fingerprint() of @data, or 0 if not known; valid only in @owner
  * @dev: with @inode and @offset, which shared page it is
  * @inode: see @dev
  * @offset: see @dev
@@ -44,16 +44,16 @@ struct ra_page {
 
 /**
  * struct ra_shadow - the memory of the copy
- * @code_version: changes whenever code may have
+ * @code_version: incremented whenever the copy's code may have changed
  * @tlb: the TLB of translated code, which is filled from here
  * @frames: the only memory that the thread's instructions are pointed at, @kept's included
  * @split: a write across two pages that is still in the bounce buffer
- * @has_clock: one of @pages holds the time
+ * @has_clock: one of @pages is the vDSO's clock data
  * @nr_pages: how many of @pages are in use
  * @buckets: the pages of each TLB entry
  * @pages: in the order of fetching
- * @tracee: where they come from
- * @kept: or else
+ * @tracee: reads pages from the thread
+ * @kept: the pages that are kept between bursts, and need not be read
  */
 struct ra_shadow {
 	u64			code_version;

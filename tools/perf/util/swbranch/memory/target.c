@@ -18,7 +18,7 @@ int ra_target__open(struct ra_target *target, pid_t tid)
 	for (int i = 0; i < RA_NR_FILES; i++) {
 		char path[64];
 
-		/* By thread, as the leader may have exited. */
+		/* Use the thread's id, as the leader may have exited. */
 		snprintf(path, sizeof(path), "/proc/%d/%s", tid, names[i]);
 		target->fds[i] = open(path, O_RDONLY | O_CLOEXEC);
 		if (target->fds[i] < 0) {

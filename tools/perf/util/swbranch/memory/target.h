@@ -15,8 +15,8 @@ enum ra_file { RA_MEM, RA_PAGEMAP, RA_MAPS, RA_STATM, RA_MOUNTINFO, RA_NR_FILES 
 
 /**
  * struct ra_target - a process to read
- * @id: not 0, and the same as long as it runs one program: names what is remembered of it
- * @may_assume: kept pages may stand in for its own, until runahead__confirm()
+ * @id: a non-zero key for what is cached about the process; it changes with the program
+ * @may_assume: kept pages (kept.h) may replace the process's, until runahead__confirm()
  * @shares_clock: it is in the reader's time namespace
  * @fds: indexed by &enum ra_file, all read-only
  */
@@ -29,7 +29,7 @@ struct ra_target {
 
 /* Fills in @target->fds for the process of thread @tid. Returns 0 or a negative error number. */
 int ra_target__open(struct ra_target *target, pid_t tid);
-/* It may be closed already. */
+/* Close @target->fds. It is safe to call this twice. */
 void ra_target__close(struct ra_target *target);
 
 #endif /* __PERF_RUNAHEAD_TARGET_H */

@@ -21,7 +21,7 @@
 
 /**
  * struct ra_tlb_entry - where a page of the thread is in our memory
- * @read: the page's address if it can be read, else one that has another entry
+ * @read: the page's address if it can be read, else an address that never matches this entry
  * @write: the same, for writing
  * @data: our copy
  */

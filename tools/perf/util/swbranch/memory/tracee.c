@@ -18,9 +18,9 @@
 #define PAGEMAP_SWAPPED		BIT_ULL(62)
 #define PAGEMAP_FILE		BIT_ULL(61)
 #define GROUP_PAGES		32
-/* A huge page has this many, or a multiple. */
+/* The number of pages in a huge page is a multiple of this. */
 #define HUGE_PAGES		512
-/* For how many bursts a page that was present is taken to be so still. */
+/* A page that was seen present is assumed to stay present for this many bursts. */
 #define MEMORY_BURSTS		1024
 
 static void forget_process(struct ra_process *process)
@@ -85,7 +85,7 @@ static bool read_pagemap(struct ra_tracee *tracee, u64 addr, u64 *entries, size_
 		     page_number(addr) / nr * size) == size;
 }
 
-/* What is remembered of a group holds for one process and one thing mapped there. */
+/* A group's key covers the process and the mapped file, so a new mapping starts afresh. */
 static u64 group_key(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
 {
 	u64 key = tracee->process->first_burst;
@@ -100,7 +100,10 @@ static u32 page_bit(u64 addr)
 	return BIT(page_number(addr) % GROUP_PAGES);
 }
 
-/* The group of @addr, as it is now, or as it was if it had that page within @max_age bursts. */
+/*
+ * Get the group of @addr from pagemap, or from the cache if that is from this burst, or
+ * is at most @max_age bursts old and has the page present.
+ */
 static struct ra_page_group find_group(struct ra_tracee *tracee, const struct ra_mapping *map,
 				       u64 addr, u32 max_age)
 {
@@ -122,7 +125,7 @@ static struct ra_page_group find_group(struct ra_tracee *tracee, const struct ra
 	return *group;
 }
 
-/* An old list of mappings shows itself when it calls a file's page anonymous. */
+/* Is the list of mappings stale? It is if @map is anonymous but pagemap shows a file's page. */
 static bool is_outdated(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
 {
 	return !tracee->process->maps.current && map->backing == RA_BACKING_ANONYMOUS &&
@@ -154,7 +157,7 @@ static bool read_mem(struct ra_tracee *tracee, u64 addr, void *data)
 /* Could the thread's first write at @addr get it a huge page? A read first would spoil that. */
 static bool awaits_huge_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr)
 {
-	/* It takes the place of a page of page table. */
+	/* A huge page spans as much memory as one page of page-table entries maps. */
 	u64 page = getpagesize(), size = page / sizeof(u64) * page, start = addr & -size;
 	u64 entries[HUGE_PAGES];
 
@@ -193,7 +196,7 @@ static bool read_absent(struct ra_tracee *tracee, u64 addr, bool has_neighbour, 
 bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
 			  void *data)
 {
-	/* At worst such a page has been evicted since, and the kernel itself brings it back. */
+	/* Trust an old "present": at worst the kernel has to read the page back by itself. */
 	bool trusted = tracee->process->maps.current && map->backing != RA_BACKING_OTHER_FILE;
 	struct ra_page_group group = find_group(tracee, map, addr, trusted ? MEMORY_BURSTS : 0);
 

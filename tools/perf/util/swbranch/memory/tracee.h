@@ -11,7 +11,7 @@
 #define RA_NR_GROUPS		4096
 
 struct ra_process {
-	/* That of its &struct ra_target, or 0 if the slot is free. */
+	/* The id of its &struct ra_target, or 0 if the slot is free. */
 	u64			id;
 	/* The bursts in which it was first and last seen. */
 	u64			first_burst;
@@ -19,7 +19,7 @@ struct ra_process {
 	struct ra_mappings	maps;
 };
 
-/* Which of some neighbouring pages were present, when last seen. */
+/* What pagemap last said of GROUP_PAGES neighbouring pages, as masks with a bit for each. */
 struct ra_page_group {
 	u64	key;
 	u32	burst;
@@ -30,7 +30,7 @@ struct ra_page_group {
 	u32	file;
 };
 
-/* All zeroes is a valid start. */
+/* A zeroed &struct ra_tracee needs no other initialisation. */
 struct ra_tracee {
 	const struct ra_target	*target;
 	u64			burst;
@@ -47,7 +47,7 @@ bool ra_tracee__mapping(struct ra_tracee *tracee, u64 addr, int prot, struct ra_
 /* Copy the page at @addr, in @map, to @data. */
 bool ra_tracee__read_page(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr,
 			  void *data);
-/* Was that page the process's own copy of the file's, when last seen? */
+/* When last seen, was the page at @addr a private copy (copy-on-write) of the file's page? */
 bool ra_tracee__has_copied(struct ra_tracee *tracee, const struct ra_mapping *map, u64 addr);
 
 #endif /* __PERF_RUNAHEAD_TRACEE_H */

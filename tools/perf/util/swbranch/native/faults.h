@@ -15,9 +15,9 @@ int ra_faults__catch(const void *code, size_t size);
 /* Put the previous signal handlers back. */
 void ra_faults__release(void);
 
-/* The engine has these two. They run in the signal handler. */
+/* The architecture's engine defines the next two. They run in the signal handler. */
 
-/* Where @context has the address of the instruction that faulted. */
+/* A pointer to the faulting instruction's address in @context. */
 u64 *ra_faults__ip(ucontext_t *context);
 /* The generated code at @ip has faulted. Returns where to go on. */
 u64 ra_faults__recover(u64 ip);
