@@ -27,25 +27,28 @@ struct syscall;
 /* Registers and frames. @tid is always a tracee in a stop. */
 
 bool arch_state__fetch(struct arch_state *state, pid_t tid);
-/* @state is from the stop at the end of @call, which runahead__syscall() gave. Complete it. */
+/*
+ * Put back into @state the register that ptrace hides at a system call's exit stop (x7 on
+ * arm64). @call is that call, from runahead__syscall().
+ */
 void arch_state__unhide(struct arch_state *state, const struct syscall *call);
 u64 arch_regs__ip(const struct user_regs_struct *regs);
 u64 arch_regs__sp(const struct user_regs_struct *regs);
-/* It points to two words: the caller's frame pointer, and the return address. */
+/* The frame pointer. It points to the caller's frame pointer and then the return address. */
 u64 arch_regs__frame(const struct user_regs_struct *regs);
-/* The address that a return address in a frame stands for. It may have been signed. */
+/* Strip the signature, if any, from a return address that was saved in a frame. */
 u64 arch__return_address(u64 saved);
 /* Write the registers in @mask to @values, as a sample holds them. */
 void arch_regs__dump(const struct user_regs_struct *regs, u64 mask, u64 *values);
-/* Has the thread just done an instruction that holds interrupts back for long? */
+/* Has @tid just run an instruction that delays interrupts, such as a system call? */
 bool arch__follows_slow_instruction(pid_t tid);
-/* If its SIGTRAP is from a breakpoint instruction, have it run that again, and return true. */
+/* If a breakpoint instruction raised @tid's SIGTRAP, rewind to it and return true. */
 bool arch__undo_breakpoint(pid_t tid);
 
 /* System calls */
 
 #define SYSCALL_MAX_ARGS	6
-/* The kernel's results for a call that it makes again; the second, unless a handler runs. */
+/* Kernel-internal results that restart a call. ERESTARTNOHAND gives EINTR if a handler runs. */
 #define ERESTARTSYS		512
 #define ERESTARTNOHAND		514
 
@@ -55,7 +58,7 @@ bool arch__undo_breakpoint(pid_t tid);
  * @ip: where it returns to
  * @args: its arguments
  * @result: once it is over, what it returns, or the kernel's request for a restart
- * @hidden: the value of a register that the stop at its end will not show, if there is one
+ * @hidden: the value of the register that arch_state__unhide() puts back, if there is one
  */
 struct syscall {
 	long	nr;
@@ -70,10 +73,10 @@ struct syscall {
  * may fail if the call was not interrupted. See tracer/recall.h for its first argument.
  */
 bool arch_syscall__fetch(struct syscall *call, pid_t tid);
-/* Have it return @call->result, with @call->args in its registers. */
+/* Have @tid return @call->result from its call, with @call->args in its registers. */
 void arch_syscall__finish(const struct syscall *call, pid_t tid);
 /*
- * Have it make the call again with @call->args. If a handler runs first, the call
+ * Have @tid make its call again with @call->args. If a handler runs first, the call
  * fails with EINTR or, with ARCH_RESULT_REPLACES_ARG, is made after the handler.
  * Only for a stop that delivers a signal, or a PTRACE_EVENT_STOP.
  */
@@ -145,8 +148,8 @@ struct runahead *runahead__new(void);
 void runahead__delete(struct runahead *ra);
 
 /*
- * Begin with a new copy of a stopped thread: first of its memory, and then of its
- * registers. Both arguments must outlast its use.
+ * Begin a new copy of a stopped thread: select its memory first, then start from its
+ * registers. @target and @state must stay valid while the copy is in use.
  */
 void runahead__select(struct runahead *ra, const struct ra_target *target);
 void runahead__start(struct runahead *ra, const struct arch_state *state);
@@ -158,8 +161,8 @@ void runahead__start(struct runahead *ra, const struct arch_state *state);
 enum runahead_end runahead__run(struct runahead *ra, u64 limit, struct runahead_branch *branches,
 				unsigned int *nr);
 /*
- * Was the code that the copy has assumed really the thread's? If not, or if the
- * process is gone, its branches are void. The thread may be running again.
+ * Check that the kept pages which the copy used (memory/kept.h) match the thread's. If
+ * not, or if the process is gone, discard the branches. The thread may be running again.
  */
 bool runahead__confirm(struct runahead *ra);
 /* Between bursts: fault in memory that the next ones will need. */

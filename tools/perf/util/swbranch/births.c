@@ -6,7 +6,10 @@
 #include "births.h"
 #include "clock.h"
 
-/* A value in the map is a time, with these in place of its lowest bits. */
+/*
+ * A value in births->young is a time, with these flags in its lowest bits. A bare fork is
+ * a new process that has not called exec.
+ */
 #define IS_EXIT		1L
 #define IS_BARE_FORK	2L
 #define FLAGS		(IS_EXIT | IS_BARE_FORK)
@@ -30,7 +33,7 @@ void births__exit(struct births *births)
 	hashmap__clear(&births->forkers);
 }
 
-/* Returns true if @value is the second half of the thread's life. */
+/* Note a birth or an exit of @tid. Returns true if the other of the two was already noted. */
 static bool pair(struct births *births, pid_t tid, long value)
 {
 	long other = idmap__get(&births->young, tid);

@@ -19,11 +19,11 @@ union perf_event;
 /**
  * struct births - recent births
  * @tick: the clock's period, in nanoseconds
- * @unseen: the lives that have ended without a tick, in nanoseconds; the caller resets it
+ * @unseen: the summed lifetimes of threads too brief for a tick, in ns; the caller resets it
  * @total: how many threads and processes have been started
  * @pid: the process of the newest thread or exec that may still be running, or 0
  * @tid: that thread
- * @young: by thread id, a birth or an exit whose other half is yet to be read
+ * @young: by thread id, the time of a birth or an exit, until the matching record is read
  * @forkers: by thread id, when we read that it had started a process
  */
 struct births {
@@ -38,7 +38,7 @@ struct births {
 
 void births__init(struct births *births, u64 tick);
 void births__exit(struct births *births);
-/* Any record but a sample. Those of different CPUs may come in any order. */
+/* Note a fork, exec or exit record. Records from different CPUs may come in any order. */
 void births__note(struct births *births, const union perf_event *event);
 /*
  * Has process @pid only just been forked? It is then apt to call PTRACE_TRACEME or

@@ -31,7 +31,7 @@
  * @depth: entries in a full stack
  * @wide: the threads are not the user's own choice: -a, -C, -G or -u
  * @per_cpu: the clock belongs to the CPUs, and not to the threads
- * @nr_late: the bursts whose samples have their time, but are not in the ring buffer yet
+ * @nr_late: how many bursts have timestamped samples that are not yet in the ring buffer
  */
 struct swbranch_config {
 	struct perf_event_attr	attr;
@@ -50,7 +50,7 @@ static inline u64 swbranch_config__now(const struct swbranch_config *config)
 }
 
 /**
- * struct channel - one process's end of it
+ * struct channel - one process's end of the link between perf and the tracer
  * @socket: for invitations and reports
  * @config: shared; perf fills it in before the first invitation
  * @ring: shared; the control page of the ring buffer for samples
@@ -66,7 +66,7 @@ struct channel {
 /**
  * struct burst_plan - a burst ends with the stack that reaches either limit
  * @samples: a number of stacks
- * @work: a number of instructions, in which a system call counts as many
+ * @work: a number of instructions; each system call counts as CALL_WORK of them
  */
 struct burst_plan {
 	unsigned int	samples;
@@ -76,7 +76,7 @@ struct burst_plan {
 /**
  * enum invitation_kind - what to do with a thread
  * @INVITE_RUNNING: stop it a little later, and run a burst
- * @INVITE_NEWBORN: the same, but sooner, because it may not last
+ * @INVITE_NEWBORN: stop it almost at once, as it may soon exit, and run a burst
  * @INVITE_PROBE: only find out whether it could be visited
  * @INVITE_EXEC: report as for a probe, then run a burst at its exec and report again
  */
@@ -88,7 +88,7 @@ enum invitation_kind { INVITE_RUNNING, INVITE_NEWBORN, INVITE_PROBE, INVITE_EXEC
  * @pid: the process
  * @tid: the thread
  * @plan: where the burst is to end
- * @period: the CPU time that the visit stands for, before any stretching
+ * @period: the CPU time that the visit stands for, divided by &pace.stretch
  * @forked: when perf last heard of a fork by the thread, by clock__now(), or 0
  */
 struct invitation {
@@ -134,14 +134,14 @@ enum visit_end {
  * @name: the thread's name
  * @has_burst: a burst began
  * @refused: see &struct job
- * @done: how far it went
+ * @done: the stacks and the work that the burst achieved
  * @entries: the branches that it recorded
  * @lost: its samples that found the ring buffer full
- * @calls: the system calls across which it was carried
+ * @calls: the system calls that the burst continued past
  * @stops: how often the thread stopped
- * @timer_laps: the timer's periods until one ended in user mode, or 0
+ * @timer_laps: how many periods the timer ran until one ended in user mode, or 0
  * @cpu_ns: the CPU time of the tracer and the engine
- * @held_ns: the part of it for which the thread waited, and its wait for an engine
+ * @held_ns: the part of @cpu_ns for which the thread was stopped, plus waits for an engine
  */
 struct visit_report {
 	struct invitation	invitation;

@@ -23,7 +23,7 @@ struct children {
 	struct hashmap	cpu_ticks;
 };
 
-/* perf may be a child of the process that it records. */
+/* Does @pid descend from a @named process? perf itself may, so its children are excluded. */
 static bool descends_from(struct intlist *named, pid_t pid)
 {
 	struct task_stat stat = { .parent = pid };

@@ -9,9 +9,9 @@
 
 struct children;
 
-/* Note the descendants that @pids, the argument of -p, have now. All three accept NULL. */
+/* Note the present descendants of @pids, the argument of -p. Each function accepts NULL. */
 struct children *children__new(const char *pids);
-/* If they have used more CPU time since than @sampled_ns, say how to record them. */
+/* If the descendants have since used more CPU time than @sampled_ns, say how to record them. */
 void children__hint(const struct children *children, u64 sampled_ns);
 void children__delete(struct children *children);
 

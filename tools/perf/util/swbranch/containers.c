@@ -123,7 +123,7 @@ static bool may_warn(struct containers *containers, struct mapped_file *file)
 	return containers->warnings++ < MAX_WARNINGS || verbose > 0;
 }
 
-/* Only the low bits: btrfs and overlayfs show stat() another device and high bits. */
+/* Compare only the inode's low bits: on btrfs and overlayfs, stat() alters the rest. */
 static bool same_inode(const struct mapped_file *file, const struct stat *st)
 {
 	return (u32)st->st_ino == (u32)file->ino;
@@ -137,7 +137,7 @@ struct held_file {
 	struct build_id	bid;
 };
 
-/* Holds @path if it is @wanted, and not a later file or a link to one of the host's. */
+/* Open @path into @held if it is the file @wanted, not a replacement or a link to the host's. */
 static bool hold(struct held_file *held, const char *path, const struct mapped_file *wanted)
 {
 	*held = (struct held_file) { .fd = open(path, O_PATH | O_CLOEXEC) };
@@ -155,7 +155,7 @@ static bool hold(struct held_file *held, const char *path, const struct mapped_f
 	return false;
 }
 
-/* We make the copies: build_id_cache__add() would keep a set-uid bit, and with us as owner. */
+/* Copy the files ourselves: build_id_cache__add() would keep a set-uid bit, with us as owner. */
 static int add_to_cache(const struct mapped_file *file, const struct held_file *elf, pid_t pid)
 {
 	char id[SBUILD_ID_SIZE], path[PATH_MAX], *dir;
@@ -199,7 +199,7 @@ static enum file_state examine(struct containers *containers, struct mapped_file
 	if (on_host && host.st_dev == file->dev && host.st_ino == file->ino)
 		return FILE_ON_HOST;
 
-	/* The first finds even a deleted file, but needs a capability. */
+	/* map_files finds even a deleted file, but needs a capability. */
 	scnprintf(by_address, sizeof(by_address), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 		  pid, start, end);
 	scnprintf(by_name, sizeof(by_name), "/proc/%d/root%s", pid, file->path);
@@ -237,7 +237,7 @@ static void note(struct containers *containers, const struct mapped_file *key,
 			return;
 		}
 	}
-	/* Once known, it tells this file from the next one with the same inode. */
+	/* Learn the generation, to tell this file from a later one that reuses its inode. */
 	file->generation = file->generation ?: key->generation;
 	if (file->state == FILE_MISSED)
 		file->state = examine(containers, file, pid, start, end);

@@ -47,7 +47,7 @@ static void *serve(void *channel)
 	return NULL;
 }
 
-/* The command's orphans become our children, and so stay within our reach. */
+/* Be the tracer as perf's parent. It adopts the command's orphans, so Yama lets it trace them. */
 static void __noreturn be_ancestor(struct channel *channel, pid_t perf, int to_relay)
 {
 	pthread_t server;
@@ -85,7 +85,7 @@ static void __noreturn exit_like(int status)
 	_exit(WEXITSTATUS(status));
 }
 
-/* If the tracer is killed, perf becomes our child, and we learn its status first hand. */
+/* Pass signals to perf, and exit as perf does. If the tracer is killed, we adopt perf. */
 static void __noreturn be_relay(pid_t tracer, int from_tracer, const sigset_t *relayed)
 {
 	siginfo_t info;
@@ -112,7 +112,7 @@ static void __noreturn be_relay(pid_t tracer, int from_tracer, const sigset_t *r
 	}
 }
 
-/* Only the relay has the other end of @lifeline, so a SIGKILL for it is one for us too. */
+/* Get SIGKILL when the relay dies: it alone holds the other end of the pipe @lifeline. */
 static bool die_with_relay(int lifeline)
 {
 	return !fcntl(lifeline, F_SETOWN, getpid()) && !fcntl(lifeline, F_SETSIG, SIGKILL) &&
@@ -188,7 +188,7 @@ bool launch__tracer(struct channel *channel, bool for_command, pid_t *child)
 	if (for_command && yama__scope() == 1 && !task__may_trace_all()) {
 		started = launch_above(channel, &tracer_end);
 	} else {
-		/* With no exit signal: perf takes any SIGCHLD or wait() for the workload's. */
+		/* No exit signal, or perf would mistake the tracer's exit for the workload's. */
 		*child = max(clone(be_child, stack + sizeof(stack), 0, &tracer_end), 0);
 		started = *child;
 	}

@@ -20,7 +20,7 @@ int yama__scope(void);
  * perf's child, or to 0. Returns false and sets errno on failure.
  */
 bool launch__tracer(struct channel *channel, bool for_command, pid_t *child);
-/* Undo it, once the tracer has finished. */
+/* Free @channel, once the tracer has finished. */
 void launch__close(struct channel *channel);
 
 #endif /* __PERF_SWBRANCH_LAUNCH_H */

@@ -36,7 +36,7 @@ bool output__init(struct output *output, const struct channel *channel, size_t m
 	ring->base = channel->ring;
 	ring->mask = channel->ring->data_size - 1;
 	ring->flush = 1;
-	/* At 1, an empty ring would be taken for that of a task that has exited. */
+	/* With a refcnt of 1, libperf would take an empty ring for that of an exited task. */
 	refcount_set(&ring->refcnt, 2);
 	if (max_compressed)
 		output->ring.data = malloc(mmap__mmap_len(&output->ring));
@@ -69,7 +69,7 @@ static int flush(struct output *output)
 static void *reserve(struct output *output, size_t size)
 {
 	if (output->used + size > BUFFER_SIZE) {
-		/* perf ends a round when anything was written, and a round must hold all so far. */
+		/* Any write ends a sorting round, which must hold all the records so far. */
 		output->must_flush = true;
 		if (flush(output))
 			return NULL;
@@ -124,9 +124,9 @@ int output__add_tick(struct output *output, const union perf_event *event, struc
 }
 
 /*
- * llvm-profgen guesses its input's format from the first stack that it sees. If
- * the line before is a time sample, it takes that for a call chain, and writes an
- * empty profile. A mapping between them prevents that. This one overlaps nothing.
+ * Add a dummy mapping before a process's first stack. llvm-profgen guesses its input's
+ * format from that stack: if the line before is a time sample, it takes that for a call
+ * chain, and writes an empty profile. The mapping overlaps nothing real.
  */
 static int introduce(struct output *output, const struct tick *first)
 {

@@ -25,7 +25,7 @@
  * @buffer: the records
  * @used: their size
  * @last_flush: when they were last written
- * @must_flush: some have been written since the ring buffers were last all read
+ * @must_flush: a full buffer forced a write, so output__end_look() must write the rest
  * @introduced: the processes that have a stack sample in this file
  */
 struct output {
@@ -52,8 +52,9 @@ int output__add_tick(struct output *output, const union perf_event *event, struc
 /* Add what is in the tracer's ring buffer. */
 int output__add_stacks(struct output *output);
 /*
- * All the ring buffers have been read. Write the records if it is time, or if @force.
- * Writing ends a round, so it is put off if an earlier sample @is_late.
+ * Call when all the ring buffers have been read. Writes the records if it is time, or if
+ * @force. A write ends one of perf's sorting rounds, so it is put off if @is_late: the
+ * tracer still has samples with earlier timestamps.
  */
 int output__end_look(struct output *output, bool force, bool is_late);
 

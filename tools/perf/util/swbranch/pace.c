@@ -7,7 +7,7 @@
 
 /*
  * So that a short program gets samples, a recording begins with a visit at
- * every tick. After RAMP_VISITS such periods, the period grows with its age.
+ * every tick. After RAMP_VISITS such periods, the period grows with the recording's age.
  */
 #define FIRST_PERIOD	NSEC_PER_MSEC
 #define STEADY_PERIOD	(10 * NSEC_PER_MSEC)
@@ -17,7 +17,7 @@
 #define SPANNED_CALLS	8
 #define LONGEST_PERIOD	(40 * NSEC_PER_MSEC)
 
-/* The first bursts are dear, with nothing cached, and a short program has no others. */
+/* Initial cost that is not budgeted: the first bursts are slow, and a short program needs them. */
 #define START_ALLOWANCE	(10 * NSEC_PER_MSEC)
 
 /* At the default rate, a burst runs one instruction for this much CPU time. */
@@ -39,7 +39,7 @@
 /* A server spends most of its time in the kernel. Its budget grows by at most this factor. */
 #define MAX_KERNEL_FACTOR	4.0
 
-/* So that no burst, however slow, can end the sampling. */
+/* Limits on one visit's counted cost, so that a very slow burst cannot end the sampling. */
 #define MAX_COST	(20 * NSEC_PER_MSEC)
 #define MAX_STRETCH	50.0
 
@@ -86,10 +86,10 @@ u64 pace__next_period(const struct pace *pace)
 }
 
 /*
- * A timer stops more often, for each branch, in code that has few of them. Bursts
- * of a fixed number of branches would keep that bias. So a burst covers a fixed
- * number of instructions, and holds fewer branches where they are further apart.
- * Under -F and -c that number gives the rate on average.
+ * A timer stops more often, per branch, in code that has few branches. Bursts of a fixed
+ * number of branches would keep that bias. So a burst covers a fixed number of
+ * instructions. Under -F and -c, that number is chosen to give the requested rate on
+ * average.
  */
 void pace__plan(const struct pace *pace, u64 cpu_ns, struct invitation *invitation)
 {
@@ -127,7 +127,10 @@ static void account_load(struct pace *pace, u64 cost, u64 now)
 	pace->window_cost = 0;
 }
 
-/* Periods count only user mode. Where that is 1/N of the time, a timer fires on its Nth lap. */
+/*
+ * The share of user-mode time that visits may cost. If user mode is 1/N of a thread's
+ * time, its timer needs N laps on average, and the share can be N times as large.
+ */
 static double budget_share(const struct pace *pace)
 {
 	double factor = pace->timers ? pace->laps / pace->timers : 1;
@@ -163,7 +166,7 @@ void pace__account(struct pace *pace, const struct visit_report *report, u64 now
 
 bool pace__is_lowered(const struct pace *pace)
 {
-	/* The first bursts are dear, so the rate is often a little low at first. */
+	/* The first bursts are slow, so the rate is often a little low at first. */
 	const double tolerance = 1.25;
 	u64 longest_burst = pace->stack_period * pace->max_samples;
 

@@ -16,15 +16,15 @@
  * @stack_period: the CPU time for each stack that the user chose, in nanoseconds, or 0
  * @max_samples: the most stacks in a burst
  * @age: the CPU time that all visits so far stand for
- * @allowance: what visits may still cost before that counts
+ * @allowance: start-up cost, in nanoseconds, that is still exempt from the budget
  * @stretch: at least 1: by how much periods are lengthened, to limit the cost
- * @cost: the cost of recent visits
+ * @cost: the cost of recent visits; this and the next six fields are decaying sums
  * @planned: the CPU time that they stood for, before stretching
- * @work: the work of their bursts
- * @samples: and the stacks that it gave
- * @calls: the system calls across which they were carried
- * @laps: the laps of their timers
- * @timers: and the number of those timers
+ * @work: the work of their bursts; see &struct burst_plan
+ * @samples: the stacks that their bursts gave
+ * @calls: the system calls that their bursts continued past
+ * @laps: the periods that their timers ran; see timer__laps()
+ * @timers: how many timers @laps covers
  * @window_start: when the tracer's own load was last worked out
  * @window_cost: the tracer's and the engines' CPU time since
  * @load_stretch: the stretch that keeps the tracer at most half busy

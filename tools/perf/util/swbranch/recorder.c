@@ -186,7 +186,7 @@ int swbranch__before_open(struct swbranch *sw)
 	attr->branch_sample_type |= PERF_SAMPLE_BRANCH_USER;
 	/* The period tells a time sample from a stack sample. */
 	evsel__set_sample_bit(sw->request.evsel, PERIOD);
-	/* DWARF call chains ask for all that the CPU's own counters can sample. */
+	/* DWARF call chains ask for every register: keep those that the engine supplies. */
 	attr->sample_regs_user &= ARCH_SAMPLE_REGS;
 	choose_rate(sw, attr);
 	sw->channel.config->attr = *attr;
@@ -348,7 +348,7 @@ int swbranch__start(struct swbranch *sw)
 }
 
 /**
- * swbranch__keep_symbols - keep those of containers that exit before perf does
+ * swbranch__keep_symbols - keep the symbols of containers that exit before perf does
  * @sw: the source
  * @cache: their files are to go into the build-id cache too
  */
@@ -411,7 +411,7 @@ int swbranch__read(struct swbranch *sw, struct mmap *map, void *to, swbranch_pus
 
 	sw->sampled_ns += nr * sw->tick;
 	if (nr && !sw->is_stopped) {
-		/* First, as a thread is not invited while its last visit seems to go on. */
+		/* Reports first: no thread is invited until its last visit is reported. */
 		read_reports(sw, MSG_DONTWAIT);
 		schedule__note_ticks(&sw->schedule, map, nr, &newest);
 	}

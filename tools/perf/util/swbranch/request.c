@@ -105,7 +105,10 @@ static void mend_filter(const struct swbranch_request *request)
 	command_line__set("branch-filter", words);
 }
 
-/* Suggest one event in place of the user's. Only a clock's -c may be taken for nanoseconds. */
+/*
+ * Suggest one event in place of the user's. A count of anything but time becomes
+ * "branches", so that its -c is not read as nanoseconds.
+ */
 static void mend_events(const struct swbranch_request *request)
 {
 	struct evsel *evsel = request->evsel;
@@ -129,7 +132,7 @@ static void check_filter(struct faults *faults)
 	u64 refused = filter & PERF_SAMPLE_BRANCH_KERNEL;
 	char words[256];
 
-	/* Here a typed "k" can be told from an inherited one, so it is never ignored. */
+	/* Refuse "k" even beside "u": unlike a driver, we know that the user typed it. */
 	refused |= branch_filter_refused(filter | PERF_SAMPLE_BRANCH_USER, PERF_SAMPLE_BRANCH_USER);
 	if (!refused)
 		return;
@@ -272,7 +275,7 @@ bool swbranch_request__find_fault(const struct swbranch_request *request, char *
 	return faults.nr;
 }
 
-/* One clock serves every kind of core. */
+/* On a hybrid CPU, keep only one of the per-core-type events: one clock serves them all. */
 static void remove_twins(struct swbranch_request *request)
 {
 	struct evsel *evsel, *next;
@@ -339,10 +342,10 @@ static void become_clock(struct evsel *evsel)
 	evsel->precise_max = false;
 }
 
-/* Name the user's threads. Unlike those of a typed -t, their descendants inherit the event. */
+/* Target the threads of the -u user. Unlike with a typed -t, descendants inherit the event. */
 static int target_user(struct swbranch_request *request)
 {
-	/* Like the arguments of -p and -t, it lasts as long as perf does. */
+	/* Never freed, like the arguments of -p and -t. */
 	static char *threads;
 	struct target *target = &request->opts->target;
 

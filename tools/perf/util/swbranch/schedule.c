@@ -16,14 +16,14 @@
 #define MAX_PERIODS	4
 
 /*
- * A look is one reading of all the ring buffers. The kernel wakes perf for one
- * every few ticks. A timer does too: often at first, then seldom.
+ * The kernel wakes perf for a look every few ticks. A timer does too: every START_LOOK
+ * during the first START of a recording, then every IDLE_LOOK.
  */
 #define START		(50 * NSEC_PER_MSEC)
 #define START_LOOK	NSEC_PER_MSEC
 #define IDLE_LOOK	(100 * NSEC_PER_MSEC)
 
-/* A birth does not wake perf, so while one is wanted perf looks this often, for this long. */
+/* A birth does not wake perf. To catch one, look every BIRTH_LOOK for up to BIRTH_WAIT. */
 #define BIRTH_LOOK	(100 * NSEC_PER_USEC)
 #define BIRTH_WAIT	(5 * NSEC_PER_MSEC)
 
@@ -85,7 +85,7 @@ void schedule__note_ticks(struct schedule *schedule, const void *ring, unsigned 
 	idmap__set(&schedule->owed, (long)ring, owed);
 }
 
-/* A clock that belongs to a CPU ticks for newborns too. */
+/* Visit a new thread for the lives that had no tick. A per-CPU clock misses none. */
 static void visit_newborn(struct schedule *schedule, u64 now)
 {
 	struct births *births = &schedule->births;
@@ -93,7 +93,7 @@ static void visit_newborn(struct schedule *schedule, u64 now)
 	if (births->unseen < schedule->next_period || schedule->channel->config->per_cpu)
 		return;
 
-	/* One that was born before we began to look closely has probably exited. */
+	/* At first only start polling: a thread born before now has probably exited. */
 	if (!schedule->wanted_since) {
 		schedule->wanted_since = now;
 	} else if (births->pid || now - schedule->wanted_since > BIRTH_WAIT) {

@@ -3,8 +3,10 @@
  * Choosing the threads to visit.
  *
  * The kernel's clock ticks for whoever is to be sampled, so inheritance, -p, -G,
- * -C and -a mean what they always mean. Each ring buffer adds up its ticks. When a
- * visit is due, it goes to the thread of the newest, which is likely to be running.
+ * -C and -a mean what they always mean. Each ring buffer adds up its ticks. When a visit
+ * is due, it goes to the thread of the newest tick, which is likely to be running.
+ *
+ * A look is one reading of all the ring buffers.
  */
 #ifndef __PERF_SWBRANCH_SCHEDULE_H
 #define __PERF_SWBRANCH_SCHEDULE_H
@@ -34,7 +36,7 @@ struct tick {
  * @next_period: the CPU time after which a visit is due
  * @visited: the threads whose reports are awaited
  * @first_look: when the ring buffers were first read
- * @wanted_since: since when a visit has been waiting for a newborn, or 0
+ * @wanted_since: when we began to wait for a new thread to visit, or 0
  */
 struct schedule {
 	const struct channel	*channel;

@@ -12,7 +12,7 @@
 #include "util/debug.h"
 #include "util/strlist.h"
 
-/* Fewer bursts than this, cut short, say nothing about the program. */
+/* Do not warn of bursts that were cut short if there are fewer than this. */
 #define FEW_BURSTS	3
 
 /**
@@ -125,7 +125,7 @@ bool summary__refuses(const struct visit_report *report)
 	char why[256];
 
 	if (report->end == VISIT_DEBUGGED) {
-		/* The tracer knows it by its thread. */
+		/* report->error is the debugger's thread id: look up its process and name. */
 		task__status(report->error, &debugger);
 		scnprintf(why, sizeof(why), "it is already traced, by process %d (%s). Detach that first",
 			  debugger.pid, debugger.name);
@@ -163,7 +163,7 @@ void summary__exit(struct summary *summary)
 	strlist__delete(summary->told);
 }
 
-/* A machine has too many programs to name each, so there each reason is given once. */
+/* Count a thread that was left alone. Warn once per reason and, unless wide, per program. */
 static void note_left_alone(struct summary *summary, const struct visit_report *report)
 {
 	bool is_one_thread = report->end == VISIT_REAL_TIME || report->end == VISIT_CROWDED;
@@ -227,14 +227,14 @@ static bool is_early(int end)
 	return end != VISIT_COMPLETE;
 }
 
-/* Does it hide what the thread did next? After an exit there is nothing to see. */
+/* Does @end hide what the thread did next? After an exit there is nothing to see. */
 static bool is_cut_short(int end)
 {
 	return is_early(end) && end != RUNAHEAD_END_LIMIT && end != VISIT_EXITED &&
 	       end != VISIT_QUIT;
 }
 
-/* The sum of the @counts that are @wanted. Sets @commonest to the largest. */
+/* Sum the @counts of the ends that are @wanted. Sets @commonest to the end with the most. */
 static u64 add_up(const u64 *counts, bool (*wanted)(int end), int *commonest)
 {
 	u64 sum = 0;

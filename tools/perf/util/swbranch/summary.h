@@ -16,14 +16,14 @@ struct strlist;
  * struct summary - the visits so far
  * @wide: see &struct swbranch_config
  * @bursts: the visits that had a burst, by how they ended
- * @empty: and those that had none
- * @left_alone: the threads or processes among those, each counted once
- * @counted: the ids of those
+ * @empty: the visits that had no burst, by how they ended
+ * @left_alone: by reason, the threads or processes that were left alone, each counted once
+ * @counted: by id, a mask of the reasons for which it is already in @left_alone
  * @refusals: the first instructions that ended bursts, and how many each ended
  * @told: the notices that have been given
  * @entries: branches recorded
  * @work: see &struct burst_plan
- * @calls: system calls across which bursts were carried
+ * @calls: system calls that bursts continued past
  * @cpu_ns: the CPU time of the tracer and the engines
  * @lost: samples that found the ring buffer full
  */
@@ -51,7 +51,7 @@ void summary__exit(struct summary *summary);
 void summary__add(struct summary *summary, const struct visit_report *report);
 /* If @report, the answer to a probe, rules out the recording, say why and return true. */
 bool summary__refuses(const struct visit_report *report);
-/* The same, for what Yama forbids of any process but a command. */
+/* If Yama forbids tracing processes that perf did not start, say so and return true. */
 bool summary__yama_refuses(void);
 /* The closing lines. The clock has counted @sampled_ns. */
 void summary__print(const struct summary *summary, u64 sampled_ns);

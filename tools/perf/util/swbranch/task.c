@@ -40,7 +40,7 @@ static const char *field(const char *text, const char *key)
 	return line ? line + strlen(key) : "";
 }
 
-/* The line has its process's id in each pid namespace, the innermost last. */
+/* @ids is the NStgid line: the process's id in each pid namespace, the innermost last. */
 static bool is_namespace_init(const char *ids)
 {
 	const char *end = strchrnul(ids, '\n');

@@ -61,12 +61,12 @@ ssize_t task__read(pid_t tid, const char *file, char *text, size_t size);
 /* These two fail if the thread is gone. */
 bool task__status(pid_t tid, struct task_status *status);
 bool task__stat(pid_t tid, struct task_stat *stat);
-/* Its CPU time, or 0 if the kernel does not tell. */
+/* The thread's CPU time, or 0 if the kernel does not tell. */
 u64 task__cpu_ns(pid_t tid);
-/* Is it runnable, with its CPU time still at @cpu_ns? That time can lag by a scheduler tick. */
+/* Is @tid runnable, with its CPU time still at @cpu_ns? That can lag by a scheduler tick. */
 bool task__has_yet_to_run(pid_t tid, u64 cpu_ns);
 bool task__is_real_time(pid_t tid);
-/* Has it a child whose SIGCHLD it would ignore? */
+/* Does @tid have a child, and ignore SIGCHLD? */
 bool task__ignores_child(pid_t tid, const struct task_status *status);
 /* Do we have CAP_SYS_PTRACE? Root in a container often has not. */
 bool task__may_trace_all(void);

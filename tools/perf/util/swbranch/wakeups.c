@@ -11,9 +11,9 @@
 #include "wakeups.h"
 
 #define WATCH_NS	(50 * NSEC_PER_MSEC)
-/* With longer runs between two sleeps, the clock costs under 1%. */
+/* If a thread runs for longer than this between two sleeps, the clock costs under 1%. */
 #define SHORT_RUN	(200 * NSEC_PER_USEC)
-/* A process with more is not watched, as few of them can be busy. */
+/* With more threads than this, we do not watch them, as few of them can be busy. */
 #define MAX_THREADS	256
 
 struct activity {
