@@ -51,7 +51,7 @@ static void advise_call_graph(struct branch_advice *advice, const struct perf_ev
 		  "Use 'fp', or 'dwarf' for a program without frame pointers.\n");
 	advice->lead = callchain_param.record_mode == CALLCHAIN_LBR ? WORKS : NULL;
 	command_line__set("call-graph", "fp");
-	/* Recent kernels refuse their own frames to an unprivileged user, even on such an event. */
+	/* Recent kernels deny kernel frames to an unprivileged user, even with exclude_kernel. */
 	if (attr->exclude_kernel)
 		command_line__set("user-callchains", "");
 	command_line__drop("stitch-lbr");
@@ -182,8 +182,10 @@ bool branch_advice__refuse(const struct swbranch_request *request)
 }
 
 /**
- * branch_advice__announce - say that the software source is used, unless that was all asked for
+ * branch_advice__announce - say that the software source is used, and in user mode only
  * @request: the request, before its event is adapted
+ *
+ * Nothing is said if the user asked for both.
  */
 void branch_advice__announce(const struct swbranch_request *request)
 {
@@ -208,7 +210,7 @@ void branch_advice__announce(const struct swbranch_request *request)
 }
 
 /**
- * branch_advice__for_top - add the way out to perf top's message about an event
+ * branch_advice__for_top - add advice to perf top's message about an event that failed to open
  * @evsel: the event that failed to open
  * @opts: the options
  * @msg: the message, which is left alone unless branch stacks are the cause

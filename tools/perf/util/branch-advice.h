@@ -13,7 +13,7 @@ struct record_opts;
 struct swbranch_request;
 
 /**
- * struct branch_advice - a message that is kept until the kernel has refused
+ * struct branch_advice - a message to print if the kernel refuses the event
  * @why: the cause, as whole lines
  * @lead: the words before the edited command line, or NULL to suggest none
  */

@@ -29,7 +29,7 @@
 #define AMD_NAMES	"ex_ret_brn_tkn|retired_taken_branch_instructions|branch-brs"
 #define ENCODINGS	"event=0x0*c4,umask=0x(20|0+)|event=0x0*c4"
 
-/* The last group has the terms and modifiers. */
+/* The regex's last group captures the event's terms and modifiers. */
 static const char spellings[] =
 	"^(" PMUS ")?(" INTEL_NAMES "|" AMD_NAMES "|" ENCODINGS ")([,/:].*)?$";
 #define SPELLING_GROUPS	5
@@ -65,7 +65,7 @@ const char *branch_event__native_name(void)
 	return NULL;
 }
 
-/* If @event is one of the spellings, returns its terms and modifiers. */
+/* If @event names taken branches, returns its terms and modifiers; otherwise NULL. */
 static const char *match_spelling(const char *event)
 {
 	regmatch_t groups[SPELLING_GROUPS];
@@ -111,7 +111,7 @@ static void print_stand_in(FILE *out, const char *event, const char *rest)
 		}
 	}
 
-	/* Another event may be less precise: 'P' asks for as much as it has. */
+	/* The stand-in may be less precise than the typed event, so ask for its best: 'P'. */
 	if (terms || nr || precise)
 		fprintf(out, "%c%.*s%s", terms ? '/' : ':', (int)nr, modifiers, precise ? "P" : "");
 }
@@ -171,7 +171,7 @@ int branch_event__parse_option(const struct option *opt, const char *str, int un
 }
 
 /**
- * branch_event__parse_pfm_option - the same for --pfm-events, even without libpfm
+ * branch_event__parse_pfm_option - parse --pfm-events; taken branches need no libpfm
  * @opt: the option, as for parse_events_option()
  * @str: the events
  * @unset: the option was negated
@@ -197,7 +197,7 @@ int branch_event__parse_pfm_option(const struct option *opt, const char *str, in
 }
 
 /**
- * branch_event__stand_in - what the options above have replaced
+ * branch_event__stand_in - the event name that parsing -e or --pfm-events has replaced
  *
  * Return: the last replacement, or NULL if there was none.
  */

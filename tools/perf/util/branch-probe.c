@@ -14,7 +14,7 @@
 #include "evsel.h"
 #include "target.h"
 
-/* The words that evsel__open() drops when the kernel calls them invalid. */
+/* The branch_sample_type bits that evsel__open() drops when the kernel returns EINVAL. */
 #define DISPENSABLE_WORDS	(PERF_SAMPLE_BRANCH_COUNTERS | PERF_SAMPLE_BRANCH_HW_INDEX |	\
 				 PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES)
 
@@ -73,7 +73,7 @@ static int try_open(struct branch_probe *probe)
 	return 0;
 }
 
-/* Would it open, with perf's usual fallbacks and permissions aside? Returns 0 or -errno. */
+/* Would the event open, given perf's usual fallbacks and permission? Returns 0 or -errno. */
 static int ask(struct branch_probe probe)
 {
 	struct perf_event_attr *attr = &probe.attr;
@@ -158,7 +158,7 @@ bool branch_probe__accepts_taken_branches(const struct branch_probe *probe)
 /**
  * branch_probe__nearest_filter - find a filter that the hardware does accept
  * @probe: a probe that was refused
- * @refused: set to the words that it refuses even one at a time
+ * @refused: set to the filter bits that the hardware refuses even one at a time
  *
  * Return: the filter, or 0 if the event has no branch stacks at all.
  */

@@ -12,7 +12,7 @@
 struct evsel;
 struct target;
 
-/* For hardware that needs a fixed period: taken branches a sample, as in AutoFDO's recipe. */
+/* The period, in taken branches, for hardware that needs a fixed one. From AutoFDO's recipe. */
 #define BRANCH_PROBE_PERIOD	1000003
 
 /**

@@ -220,7 +220,7 @@ static int select_hardware(struct branch_source_opts *source)
 		pr_warning("This machine has no event '%s': using '%s' instead.\n",
 			   stand_in->typed, stand_in->used);
 
-	/* Now, because the kernel's verdict comes after perf's fallbacks have changed the event. */
+	/* Prepare the advice now: by the time the open fails, fallbacks have changed the event. */
 	if (source->refused)
 		branch_advice__prepare(&source->advice, &source->request);
 	return 0;

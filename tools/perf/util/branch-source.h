@@ -28,7 +28,7 @@ enum branch_source_choice {
  * @choice: --branch-source
  * @depth: --branch-depth, 0 if not given
  * @request: what is asked of either source; it has no event if no branches are wanted
- * @refused: the hardware is not expected to serve it
+ * @refused: the hardware is expected to refuse @request
  * @software: the software source was selected
  * @advice: what to say if the kernel does refuse
  * @counted: branch_source__count() has seen every sample

@@ -2,8 +2,8 @@
 /*
  * The command that the user typed, to be suggested back with a few options changed.
  *
- * Only the option parser knows that "-bo x" is two options and "--out x" one.
- * So it reads each word again, with a table whose options only take note.
+ * Only the option parser knows that "-bo x" is two options and "--out x" one. So each
+ * word is parsed again, with a copy of the option table that sets nothing.
  */
 #include <assert.h>
 #include <errno.h>
@@ -50,7 +50,7 @@ static const struct option *typed_options;
 static struct edit edits[32];
 static size_t nr_edits;
 
-/* Given to the parser as the next word, which it must not take for an option. */
+/* A placeholder for the next word, which shows whether the parser takes an argument. */
 static const char next_word[] = "next";
 
 /**
@@ -172,7 +172,7 @@ static int note_option(const struct option *opt, const char *arg, int unset __ma
 	return 0;
 }
 
-/* The options, each with note_option() as its only effect. */
+/* Copy the option table, with note_option() as the only effect of each option. */
 static struct option *noting_options(struct word *word)
 {
 	struct option *options;

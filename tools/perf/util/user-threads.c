@@ -16,7 +16,7 @@
 #include "debug.h"
 #include "user-threads.h"
 
-/* A number needs no entry in the password file: a container's users have none. */
+/* A numeric @user needs no entry in the password file: a container's users have none. */
 static bool find_uid(const char *user, uid_t *uid)
 {
 	const struct passwd *entry = getpwnam(user);
