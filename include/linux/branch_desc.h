@@ -21,7 +21,7 @@
  * @BRANCH_KIND_SYSRET: a return from a system call
  * @BRANCH_KIND_IRQ: entry to an interrupt or exception
  * @BRANCH_KIND_ERET: a return from an interrupt or exception
- * @BRANCH_KIND_ABORT: a transaction abort, which only a source can know of
+ * @BRANCH_KIND_ABORT: a transaction abort, which a source reports and no classifier can
  */
 enum branch_kind {
 	BRANCH_KIND_UNKNOWN,

@@ -27,14 +27,14 @@
 #define BRANCH_FILTER_LEVELS	(PERF_SAMPLE_BRANCH_USER |		\
 				 PERF_SAMPLE_BRANCH_KERNEL)
 
-/* What to say of each branch. Every source honours these. */
+/* Bits that select the fields to report, not the branches. Every source honours them. */
 #define BRANCH_FILTER_MODIFIERS	(PERF_SAMPLE_BRANCH_TYPE_SAVE |		\
 				 PERF_SAMPLE_BRANCH_PRIV_SAVE |		\
 				 PERF_SAMPLE_BRANCH_NO_FLAGS |		\
 				 PERF_SAMPLE_BRANCH_NO_CYCLES |		\
 				 PERF_SAMPLE_BRANCH_HW_INDEX)
 
-/* What no instruction tells: refused, unless the source provides it. */
+/* Bits that decoding an instruction cannot serve. Refused unless the source provides them. */
 #define BRANCH_FILTER_OPTIONAL	(PERF_SAMPLE_BRANCH_ABORT_TX |		\
 				 PERF_SAMPLE_BRANCH_IN_TX |		\
 				 PERF_SAMPLE_BRANCH_NO_TX |		\
@@ -63,8 +63,8 @@ u64 branch_filter_refused(u64 filter, u64 provided);
 bool branch_filter_supported(const struct perf_event_attr *attr, u64 provided);
 
 /**
- * struct branch_class - what the filter makes of one sort of branch
- * @words: the kinds of request that select it, besides "any"
+ * struct branch_class - how one sort of branch is selected and reported
+ * @words: the PERF_SAMPLE_BRANCH_* kinds, other than ANY, that select it
  * @type: its PERF_BR_* value
  */
 struct branch_class {
@@ -72,10 +72,10 @@ struct branch_class {
 	u32	type;
 };
 
-/* By kind, conditional and indirect. */
+/* Indexed by the kind, conditional and indirect fields of a &struct branch_desc. */
 extern const struct branch_class branch_classes[BRANCH_KIND_ABORT + 1][2][2];
 
-/* The rest runs for each entry of each sample, where a call would cost more than the work. */
+/* The functions below are inline because they run for each entry of each sample. */
 
 /* The PERF_BR_* type to record for a branch. */
 static inline u8 branch_desc_perf_type(const struct branch_desc *desc)
@@ -108,19 +108,19 @@ static inline bool branch_filter_passes(u64 filter, const struct branch_desc *de
 	       (filter & branch_classes[desc->kind][desc->conditional][desc->indirect].words);
 }
 
-/* An unknown target is 0, and is taken to be at the level of the source. */
+/* An unknown target is 0, and is taken to have the privilege level of @entry->from. */
 static inline bool branch_lands_in_kernel(const struct perf_branch_entry *entry, u64 kernel_start)
 {
 	return (entry->to ?: entry->from) >= kernel_start;
 }
 
 /**
- * branch_filter_admits - decide on all but a branch's kind
+ * branch_filter_admits - check a branch against all of a filter but its kinds
  * @filter: the filter
  * @entry: the branch
  * @kernel_start: the lowest kernel address
  *
- * Return: true if it has a source, and a wanted level and transaction state.
+ * Return: true if @entry->from is set, and the level and transaction state are wanted.
  */
 static __always_inline bool branch_filter_admits(u64 filter, const struct perf_branch_entry *entry,
 						 u64 kernel_start)
@@ -133,7 +133,7 @@ static __always_inline bool branch_filter_admits(u64 filter, const struct perf_b
 	    !(states & (entry->in_tx ? PERF_SAMPLE_BRANCH_IN_TX : PERF_SAMPLE_BRANCH_NO_TX)))
 		return false;
 
-	/* Without the kernel, even a return to user mode would show its address. */
+	/* Check both ends: a return to user mode would leak a kernel address in "from". */
 	if (!(filter & PERF_SAMPLE_BRANCH_KERNEL))
 		return (filter & PERF_SAMPLE_BRANCH_USER) &&
 		       entry->from < kernel_start && entry->to < kernel_start;
@@ -175,7 +175,8 @@ static __always_inline void branch_filter_modify(u64 filter, struct perf_branch_
  * @out: room for @nr entries; may be @in
  *
  * Entries keep their order and move whole. A source that makes its entries one
- * by one can take the three steps itself: admits, passes and modify.
+ * by one can instead call branch_filter_admits(), branch_filter_passes() and
+ * branch_filter_modify() itself.
  *
  * Return: the number of entries in @out.
  */

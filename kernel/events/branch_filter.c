@@ -45,7 +45,7 @@ u64 branch_filter_from_attr(const struct perf_event_attr *attr)
  * @provided: the bits of BRANCH_FILTER_LEVELS and BRANCH_FILTER_OPTIONAL that
  *	the source provides
  *
- * Levels are refused only if none of them can be recorded.
+ * The privilege levels in @filter are refused only if the source records none of them.
  *
  * Return: the bits at fault, 0 if the request can be honoured.
  */
@@ -64,7 +64,8 @@ u64 branch_filter_refused(u64 filter, u64 provided)
  * @provided: as for branch_filter_refused()
  *
  * perf_event_open() copies the event's own levels into a request that names
- * none. So those are never refused, even if the stacks will all be empty.
+ * none. So levels equal to the event's are never refused, even if the stacks
+ * will all be empty.
  *
  * Return: true if it should.
  */
@@ -83,8 +84,8 @@ bool branch_filter_supported(const struct perf_event_attr *attr, u64 provided)
 #define WORD(name)	PERF_SAMPLE_BRANCH_##name
 
 /*
- * A type cannot say both "conditional" and "indirect", and says the former.
- * That is why filters match on the description.
+ * No PERF_BR_* type is both conditional and indirect, so such a branch gets the
+ * conditional type. That is why filters match on the description, not on the type.
  */
 const struct branch_class branch_classes[BRANCH_KIND_ABORT + 1][2][2] = {
 	CLASS(JUMP,	0, 0, 0,						UNCOND),

@@ -37,7 +37,7 @@ static const struct meaning {
 	{ DESC(ABORT, 0, 0),	PERF_BR_UNKNOWN,	BR(ABORT_TX) },
 };
 
-/* Even entries are calls and odd ones returns. */
+/* A fake source, whose entries are calls at even indices and returns at odd ones. */
 struct test_source {
 	struct branch_describer source;
 	unsigned int described;

@@ -5,7 +5,7 @@
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 
-/* By path, because perf builds this file on hosts whose <asm/...> is another. */
+/* Included by path: in perf, <asm/...> may belong to another architecture. */
 #include "../include/asm/insn-branch.h"
 
 #define INSN_SIZE	4
@@ -17,10 +17,10 @@
 /**
  * struct branch_form - a set of encodings
  * @mask: the bits that identify it
- * @value: what they are
+ * @value: the value of those bits
  * @kind: an &enum branch_kind
  * @offset_bits: the width of a direct branch's offset, which counts instructions
- * @conditional: the offset starts at bit 5, above the condition or the register to test
+ * @conditional: the branch is conditional, so its offset starts at bit 5, not at bit 0
  * @indirect: see &struct branch_desc
  */
 struct branch_form {
@@ -37,7 +37,7 @@ struct branch_form {
 #define INDIRECT(how)	.kind = BRANCH_KIND_##how, .indirect = true
 #define COND(bits)	.kind = BRANCH_KIND_JUMP, .offset_bits = (bits), .conditional = true
 
-/* The first match counts. "aa" stands for the forms with either key. */
+/* The first match counts. A mnemonic with "aa" also stands for its B-key form, "ab". */
 static const struct branch_form forms[] = {
 	{ 0xff000000, 0x54000000, COND(19) },			/* b.cond, bc.cond */
 	{ 0x7e000000, 0x34000000, COND(19) },			/* cbz, cbnz */

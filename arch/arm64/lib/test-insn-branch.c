@@ -64,7 +64,7 @@ static void test_examples(struct kunit *test)
 	}
 }
 
-/* A stride that reaches every direct form, with offsets of both signs. */
+/* Sample the encodings with a stride that reaches every direct form and both offset signs. */
 static void test_agrees_with_branch_offset(struct kunit *test)
 {
 	struct branch_desc desc;

@@ -4,7 +4,7 @@
  */
 #include <linux/bitops.h>
 
-/* By path, because perf builds this file on hosts whose <asm/...> is another. */
+/* Included by path: in perf, <asm/...> may belong to another architecture. */
 #include "../include/asm/insn-branch.h"
 
 #define INSN_OPCODE(insn)	((insn) >> 26)
@@ -63,7 +63,7 @@ static void classify_xl_form(u32 insn, struct branch_desc *desc)
 {
 	switch (INSN_XL_OPCODE(insn)) {
 	case XL_BCLR:
-		/* With LK set, it calls the address that was in the link register. */
+		/* With LK set, bclr is no return: it calls the address in the link register. */
 		desc->kind = insn & INSN_LK ? BRANCH_KIND_CALL : BRANCH_KIND_RETURN;
 		desc->indirect = insn & INSN_LK;
 		desc->conditional = is_conditional(insn);

@@ -77,7 +77,7 @@ static void test_prefix_is_no_branch(struct kunit *test)
 	}
 }
 
-/* Each opcode, with a stride that reaches both signs and every BO, AA and LK. */
+/* Sample the encodings with a stride that reaches both offset signs and every BO, AA and LK. */
 static void test_agrees_with_branch_target(struct kunit *test)
 {
 	u32 text[2] = {};

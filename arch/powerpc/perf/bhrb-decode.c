@@ -15,8 +15,9 @@
 #include "bhrb.h"
 
 /*
- * An entry with the address 0 is a marker: 0 ends the list, 1 and 3 say that
- * entries were lost, and 2 is reserved. What is older may not follow on.
+ * An entry with the address 0 is a marker: 0 ends the list, 1 and 3 say that entries
+ * were lost, and 2 is reserved. Stop at any of them, since older entries may lie
+ * beyond a gap.
  */
 static bool ends_stack(u64 raw)
 {
@@ -37,15 +38,16 @@ static __always_inline u32 fetch_text(const struct bhrb_decoder *decoder, u64 ad
 
 		return copy_from_kernel_nofault(&word, (void *)addr, sizeof(word)) ? 0 : word;
 	} else if (!current->mm || get_user(insn, (u32 __user *)addr)) {
-		/* A task without an mm only borrows its user mappings. */
+		/* A kernel thread has no user text: its user mappings are another task's. */
 		return 0;
 	}
 	return unlikely(decoder->user_swapped) && !is_kernel_addr(addr) ? swab32(insn) : insn;
 }
 
 /*
- * The text may have been unmapped or rewritten since the branch was taken. An
- * instruction that cannot have made the entries that we hold is left unknown.
+ * Classify the instruction at @from. @paired says that the BHRB gave its target too.
+ * The text may have been unmapped or rewritten since the branch was taken, so an
+ * instruction that cannot have made such an entry is left unknown.
  */
 static __always_inline void describe_text(const struct bhrb_decoder *decoder, u64 from,
 					  bool paired, struct branch_desc *desc)
@@ -56,7 +58,7 @@ static __always_inline void describe_text(const struct bhrb_decoder *decoder, u6
 		*desc = (struct branch_desc) {};
 }
 
-/* The kinds that the hardware's filter vouches for, in a branch whose instruction is unknown. */
+/* The filter bits that an unknown instruction must match, since the hardware recorded it. */
 static u64 proven_kinds(const struct bhrb_decoder *decoder, bool paired)
 {
 	if (decoder->hw_filter == BHRB_IFM_CALLS)
@@ -86,7 +88,7 @@ static __always_inline unsigned int decode(const struct bhrb_decoder *decoder, u
 		struct perf_branch_entry ends = { .from = first & BHRB_EA };
 
 		if (first & BHRB_TARGET) {
-			/* A target without its branch is a loss too. */
+			/* A target without its branch means that entries were lost, so stop. */
 			if (raw == end || ends_stack(*raw) || (*raw & BHRB_TARGET))
 				break;
 			flags |= *raw;
@@ -97,7 +99,7 @@ static __always_inline unsigned int decode(const struct bhrb_decoder *decoder, u
 			if (needs_desc)
 				describe_text(decoder, ends.from, true, &desc);
 		} else {
-			/* Asked before the fetch, which it may save, and again with the target. */
+			/* Check the source now, to spare the fetch. The target is checked below. */
 			if (!branch_filter_admits(filter, &ends, PAGE_OFFSET))
 				continue;
 			describe_text(decoder, ends.from, false, &desc);
@@ -140,7 +142,7 @@ unsigned int bhrb_decode(const struct bhrb_decoder *decoder, u64 filter,
 	const u64 by_kind = (BRANCH_FILTER_KINDS & ~BRANCH_FILTER_OPTIONAL) |
 			    PERF_SAMPLE_BRANCH_TYPE_SAVE;
 
-	/* The commonest requests get copies of the loop from which other tests fold away. */
+	/* Inline decode() with constant bits for the commonest filters, so that tests fold away. */
 	filter &= ~PERF_SAMPLE_BRANCH_HV;
 	if (filter == plain)
 		return decode(decoder, plain, out);

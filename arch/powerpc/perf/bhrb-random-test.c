@@ -18,7 +18,7 @@
 static unsigned long long seed = 1;
 module_param(seed, ullong, 0444);
 
-/* The text repeats these instructions. A direct branch has a displacement. */
+/* The fake text is these instructions, over and over. Only direct ones have a displacement. */
 static const struct label {
 	u32	insn;
 	int	displacement;
@@ -126,7 +126,7 @@ static bool record(struct trial *t, const struct branch *branch)
 	return put(t, branch->to | BHRB_TARGET | flag) && put(t, branch->from | flag * draw(t, 2));
 }
 
-/* The manual's rules, applied to a branch that really was taken. */
+/* If the documented filter rules keep @branch, add its entry to the expected stack. */
 static void expect(struct trial *t, const struct branch *branch)
 {
 	bool readable = !(branch->from & UNREADABLE), to_kernel = is_kernel_addr(branch->to);
@@ -152,7 +152,7 @@ static void put_target(struct trial *t)
 	put(t, draw_address(t) | BHRB_TARGET);
 }
 
-/* The damage may split a pair. What is older than it can be anything at all. */
+/* Append the damage, perhaps between a target and its branch, and then random older entries. */
 static void damage(struct trial *t, enum damage damage)
 {
 	if (damage == LOST_SOURCE || draw(t, 2))

@@ -9,13 +9,13 @@
 
 #include "bhrb.h"
 
-/* Off the stack, which is short in an NMI. The sampling interrupt does not nest. */
+/* Per CPU, since an NMI has little stack. One is enough: sampling interrupts do not nest. */
 static DEFINE_PER_CPU(struct bhrb_decoder, bhrb_decoder);
 
 /**
  * bhrb_read - read this CPU's buffer, once for all events
  * @pmu: the PMU, whose interrupt has frozen the buffer
- * @hw_filter: the mode in which it was recording
+ * @hw_filter: the BHRB_IFM_* mode in which the buffer was recording
  *
  * Call it before any event is handled: stopping an event restarts the buffer.
  */
@@ -34,7 +34,7 @@ void bhrb_read(const struct power_pmu *pmu, u64 hw_filter)
 	decoder->nr_raw = nr;
 	decoder->hw_filter = hw_filter;
 
-	/* A task can switch its byte order, so its ELF header does not tell. */
+	/* Take the byte order from the MSR, not the ELF header: a task can switch it. */
 	decoder->user_swapped = (user_msr ^ MSR_KERNEL) & MSR_LE;
 	decoder->user_32bit = !(user_msr & MSR_SF);
 }

@@ -214,7 +214,7 @@ static void test_32_bit_task(struct kunit *test)
 
 static void test_hardware_mode(struct kunit *test)
 {
-	/* Two events' filters, where 0 is no branch stack, and the modes by ISA. */
+	/* Two events' filters (0: no branch stack), and the IFM before and from ISA 3.1. */
 	static const struct {
 		u64 filters[2];
 		u8 before_31, from_31;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Between the x86 branch recorders and the filter core: fetches the instruction
- * that an entry points at, and adds what only the entry can tell.
+ * Connects the x86 branch stack drivers to the filter core. It fetches and classifies
+ * the instruction that an entry points at, and detects what the instruction cannot
+ * show, such as an interrupt or a transaction abort.
  *
  * All of this runs in the PMU's NMI.
  */
@@ -17,7 +18,7 @@
 /* The lowest address for which kernel_ip() holds. */
 #define KERNEL_IP_START		(IS_ENABLED(CONFIG_X86_64) ? BIT_ULL(63) : PAGE_OFFSET + 1)
 
-/* A fused branch starts within one instruction's length of the recorded address. */
+/* The bytes to fetch for a fused pair: the recorded instruction and the branch after it. */
 #define FUSED_WINDOW		(2 * MAX_INSN_SIZE - 1)
 
 /* What call-stack mode records. belongs_in_call_stack() narrows it further. */
@@ -95,9 +96,10 @@ static bool leads_elsewhere(const struct perf_branch_entry *entry, const struct 
 }
 
 /*
- * An interrupt or a fault can strike at any instruction. In user mode it shows
- * in the change of level. In the kernel, all that can be told is that a direct
- * branch was not what made the entry.
+ * An interrupt or a fault can make an entry at any instruction. From user mode, it
+ * shows as an entry into the kernel that is no system call. Within the kernel, it
+ * shows only at a direct branch whose target is not the entry's, and the kind is then
+ * left unknown.
  */
 static void detect_interrupt(const struct perf_branch_entry *entry, struct branch_desc *desc)
 {
@@ -188,7 +190,7 @@ static bool describe_fused(struct branch_describer *source, unsigned int index,
 	return true;
 }
 
-/* Inline, so that each caller's describe() is called directly. */
+/* Always inlined, so that each caller's describe() becomes a direct call. */
 static __always_inline unsigned int
 filter_entries(u64 filter, struct x86_describer *x86, const struct perf_branch_entry *in,
 	       unsigned int nr, struct perf_branch_entry *out)
@@ -255,7 +257,7 @@ unsigned int x86_branch_filter_typed(u64 filter, const struct perf_branch_entry 
 /**
  * x86_branch_stack - take one event's part of a CPU's branch stack
  * @cpuc: the CPU
- * @filter: the event's
+ * @filter: the event's filter
  * @apply: the driver's filter function
  *
  * Return: a stack that is valid until the next call on this CPU.

@@ -41,7 +41,10 @@ void x86_branch_save(struct perf_sample_data *data, struct cpu_hw_events *cpuc,
 void x86_branch_snapshot(struct cpu_hw_events *cpuc, x86_branch_filter_t *apply,
 			 struct perf_branch_entry *entries, unsigned int cnt);
 
-/* Does all of @stack pass unchanged? Unused slots do not, and they are the oldest. */
+/*
+ * Does all of @stack pass @filter unchanged? Unused slots, whose source is 0, must be
+ * dropped. They come last, so it is enough to check the last entry.
+ */
 static inline bool x86_branch_all_pass(u64 filter, const struct perf_branch_stack *stack)
 {
 	const u64 no_work = PERF_SAMPLE_BRANCH_HV | PERF_SAMPLE_BRANCH_HW_INDEX;

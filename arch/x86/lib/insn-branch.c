@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
-/* By path, because perf also builds this where <asm/...> is another architecture's. */
+/* Included by path: in perf, <asm/...> may belong to another architecture. */
 #include "../include/asm/insn.h"
 #include "../include/asm/insn-branch.h"
 
@@ -26,7 +26,7 @@ static u64 relative_target(const struct insn *insn, u64 addr)
 static u8 relative(struct insn *insn, u64 addr, u8 kind, bool conditional,
 		   struct branch_desc *desc)
 {
-	/* REX2 is undefined on the opcode rows that hold these. */
+	/* REX2 is undefined on the opcode rows that hold the relative branches. */
 	if (insn_is_rex2(insn))
 		return BRANCH_KIND_UNKNOWN;
 
@@ -35,7 +35,7 @@ static u8 relative(struct insn *insn, u64 addr, u8 kind, bool conditional,
 	return kind;
 }
 
-/* The target is the offset: segments are taken to be flat. */
+/* A direct far call or jump. Segments are taken to be flat, so its offset is the target. */
 static u8 far_direct(const struct insn *insn, u8 kind, struct branch_desc *desc)
 {
 	if (insn->x86_64)
@@ -164,8 +164,9 @@ static void classify_any(const u8 *code, unsigned int size, u64 addr, bool is_64
 }
 
 /*
- * Nearly every recorded branch is a near return or a relative branch with no
- * prefix. Those need no decoder, which is most of the cost of filtering a stack.
+ * Fast path for a near return or a relative branch with no prefix, which nearly every
+ * recorded branch is. It avoids the instruction decoder, which would be most of the
+ * cost of filtering a stack. Returns false for anything else.
  */
 static bool classify_plain(const u8 *code, u64 addr, bool is_64bit, struct branch_desc *desc)
 {

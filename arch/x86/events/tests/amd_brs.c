@@ -38,7 +38,7 @@ static void brs_test_moves_no_source(struct kunit *test)
 {
 	struct branch_test *t = test->priv;
 
-	/* A NOP, from which a search for a fused branch would move the source. */
+	/* The source is a NOP before a Jcc. LBRv2 would move it to the Jcc, but BRS must not. */
 	branch_test_add(test, t->user[TEST_JCC] - 1, t->user[TEST_JCC]);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR(USER) | BR(TYPE_SAVE)), 1);
 	KUNIT_EXPECT_MEMEQ(test, t->out, t->in, sizeof(t->in[0]));

@@ -26,7 +26,7 @@ static void lbr_test_setup(struct kunit *test)
 	const u64 cond = BR(COND) | BR(USER);
 	struct branch_test *t = test->priv;
 
-	/* In LBR_SELECT a set bit suppresses. */
+	/* In LBR_SELECT, a set bit suppresses a kind of branch or a privilege level. */
 	KUNIT_EXPECT_EQ(test, branch_test_setup(test, cond | BR(NO_FLAGS) | BR(NO_CYCLES)), 0);
 	KUNIT_EXPECT_EQ(test, t->event.hw.branch_reg.config, 0x1f9);
 	KUNIT_EXPECT_EQ(test, branch_test_setup(test, BR(HV) | BR(TYPE_SAVE)), 0);

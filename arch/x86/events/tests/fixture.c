@@ -16,8 +16,8 @@
 #define NOP		0x90
 
 /*
- * Assembles an instruction into kernel text and gives its address. It is the
- * operand of a MOVABS, so that it never runs and objtool has nothing to say.
+ * Assembles an instruction into kernel text and gives its address. The bytes are the
+ * immediate of a MOVABS, so they never run and objtool does not check them.
  */
 #define KERNEL_TEXT(insn) ({							\
 	u64 addr;								\
@@ -163,7 +163,7 @@ struct perf_branch_entry *branch_test_add(struct kunit *test, u64 from, u64 to)
 struct perf_branch_entry *branch_test_add_insn(struct kunit *test, const u64 *text,
 					       enum branch_test_insn insn)
 {
-	/* The other direct branches lead to themselves. */
+	/* TEST_CALL_NEXT leads to the next instruction, and other direct branches to themselves. */
 	return branch_test_add(test, text[insn], text[insn] + (insn == TEST_CALL_NEXT ? 5 : 0));
 }
 
@@ -178,7 +178,7 @@ int branch_test_open(struct kunit *test, struct perf_event *event, u64 filter)
 	event->group_leader = event;
 	event->pmu = t->dummy->pmu;
 	event->pmu_ctx = t->dummy->pmu_ctx;
-	/* A new event would have the driver reset registers that are not there. */
+	/* Pretend that it has run: for a new event, the driver resets MSRs that we lack. */
 	event->total_time_running = 1;
 	return t->driver->setup(event);
 }
@@ -251,7 +251,7 @@ unsigned int branch_test_run(struct kunit *test, u64 filter)
 	return nr;
 }
 
-/* Entry i is of labelled instruction i. */
+/* Check what @filter keeps, given that raw entry i was made by labelled instruction i. */
 static void expect_labelled(struct kunit *test, u64 filter)
 {
 	unsigned int kept = branch_test_run(test, filter), nr = 0;
@@ -292,7 +292,10 @@ void branch_test_kinds(struct kunit *test)
 
 	expect_every_kind(test, t->user, TEST_NR_INSNS, BR(USER));
 
-	/* In the kernel, a search for a fused branch would run on into the compiler's code. */
+	/*
+	 * Leave out the kernel's non-branches if the driver looks for fused branches:
+	 * its search would run past them into the compiler's code.
+	 */
 	expect_every_kind(test, t->kernel, t->driver->fused ? TEST_NR_BRANCHES : TEST_NR_INSNS,
 			  BR(KERNEL));
 }
@@ -337,7 +340,7 @@ void branch_test_interrupt(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, t->out[1].from, t->user[TEST_VPOR]);
 	KUNIT_EXPECT_EQ(test, (int)t->out[2].type, PERF_BR_SYSCALL);
 
-	/* Within the kernel, it shows only if a direct branch leads elsewhere. */
+	/* Within the kernel, an interrupt shows only at a direct branch with another target. */
 	t->nr_in = 0;
 	branch_test_add(test, t->kernel[TEST_JCC], t->kernel[TEST_JMP]);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(COND) | BR_BOTH), 0);
@@ -363,7 +366,7 @@ void branch_test_unreadable(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(ANY) | BR_BOTH | BR(TYPE_SAVE)), 5);
 	KUNIT_EXPECT_MEMEQ(test, t->out, t->in, 5 * sizeof(t->in[0]));
 
-	/* A whole instruction needs nothing after it. */
+	/* An instruction that ends exactly where the readable page does is still decoded. */
 	put_last_text(test, "\x75\x00", 2);
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(COND) | BR_BOTH), 1);
 }
@@ -372,9 +375,9 @@ void branch_test_32bit_task(struct kunit *test)
 {
 	struct branch_test *t = test->priv;
 
-	/* A far call in 32-bit code, and no instruction in 64-bit code. */
+	/* These bytes are a far call in 32-bit code, and invalid in 64-bit code. */
 	branch_test_add(test, put_last_text(test, "\x9a\x00\x10\x00\x00\x23\x00", 7), t->user[0]);
-	/* With a REX prefix, since kernel code is 64-bit whatever the task. */
+	/* This jump has a REX prefix: kernel text must be decoded as 64-bit for any task. */
 	branch_test_add(test, t->kernel[TEST_IND_JMP], t->kernel[0]);
 
 	KUNIT_EXPECT_EQ(test, branch_test_run(test, BR(CALL) | BR(IND_JUMP) | BR_BOTH), 1);
@@ -403,7 +406,7 @@ static noinline u64 address_of_call(void)
 	return _RET_IP_ - 5;
 }
 
-/* Not everything is assembled above: this call is the compiler's, and it ran. */
+/* Classify a call that the compiler emitted and that really ran, unlike those above. */
 void branch_test_compiled_call(struct kunit *test)
 {
 	struct branch_test *t = test->priv;

@@ -34,7 +34,7 @@ enum branch_test_insn {
 /**
  * struct branch_test_label - what a labelled instruction is
  * @type: its PERF_BR_* type
- * @words: the words other than "any" that select it
+ * @words: the PERF_SAMPLE_BRANCH_* kinds, other than ANY, that select it
  */
 struct branch_test_label {
 	u8	type;
@@ -48,7 +48,7 @@ extern const struct branch_test_label branch_test_labels[TEST_NR_INSNS];
  * @setup: accepts or refuses an event
  * @add: puts it on the CPU
  * @del: takes it off
- * @read: if set, reads the entries that the fixture has put where a read would
+ * @read: if set, the driver's read step, run once the raw entries are in lbr_entries
  * @save: gives an event's sample its stack
  * @snapshot: if set, serves perf_snapshot_branch_stack()
  * @fused: whether it looks past a non-branch for a fused branch
@@ -72,7 +72,7 @@ struct branch_test_driver {
  * @other: a second event
  * @dummy: a real event, whose PMU the other two borrow
  * @kernel: the address of each labelled instruction in kernel text
- * @user: and in user space
+ * @user: the address of each in user space
  * @user_end: the end of the user mapping that can be read
  * @user_cs: the code segment of the interrupted task
  * @in: the raw entries
@@ -95,17 +95,17 @@ struct branch_test {
 	u64				hw_idx;
 };
 
-/* Skips the case where there is a PMU. Otherwise x86_pmu is the case's to change. */
+/* Skips the test if the machine has a PMU. Otherwise the test may change x86_pmu. */
 int branch_test_init(struct kunit *test, const struct branch_test_driver *driver);
 
 /* Appends a raw entry. */
 struct perf_branch_entry *branch_test_add(struct kunit *test, u64 from, u64 to);
 
-/* Appends the entry that a labelled instruction makes. @text is where they are. */
+/* Appends the entry that labelled instruction @insn makes. @text is t->kernel or t->user. */
 struct perf_branch_entry *branch_test_add_insn(struct kunit *test, const u64 *text,
 					       enum branch_test_insn insn);
 
-/* Makes @event anew, and returns what the driver's setup function says to it. */
+/* Initialises @event with @filter, and returns the result of the driver's setup function. */
 int branch_test_open(struct kunit *test, struct perf_event *event, u64 filter);
 
 /* With interrupts off: an event joins the CPU, or the last to have joined leaves. */
@@ -118,7 +118,7 @@ void branch_test_read(struct kunit *test);
 /* With interrupts off: @event takes a sample. Returns how many entries passed. */
 unsigned int branch_test_save(struct kunit *test, struct perf_event *event);
 
-/* Returns what the driver's setup function says to @filter. */
+/* branch_test_open() on the test's first event. */
 int branch_test_setup(struct kunit *test, u64 filter);
 
 /* Sets @filter up, runs the raw entries through it, and returns how many passed. */

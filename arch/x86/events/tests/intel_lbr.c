@@ -4,7 +4,7 @@
  */
 #include "fixture.h"
 
-/* The fixture has put the entries where a read of the MSRs would. */
+/* Stands in for reading the MSRs: the fixture has already filled in lbr_entries. */
 static void lbr_test_read_nothing(struct cpu_hw_events *cpuc)
 {
 }
@@ -33,7 +33,7 @@ static int lbr_test_init(struct kunit *test)
 	return ret;
 }
 
-/* In MSR_LBR_SELECT a set bit suppresses, except bit 9, which enables call-stack mode. */
+/* In MSR_LBR_SELECT a set bit suppresses branches, but bit 9 enables call-stack mode. */
 static void lbr_test_select(struct kunit *test)
 {
 	static const u64 cases[][2] = {
@@ -147,7 +147,7 @@ static void lbr_test_pebs_pairs(struct kunit *test)
 	branch_test_pairs(test);
 }
 
-/* A member that asks only for counters is never set up, and has its leader's filter. */
+/* A group member that asks only for counters skips LBR setup, and uses its leader's filter. */
 static void lbr_test_counters_group(struct kunit *test)
 {
 	struct branch_test *t = test->priv;
@@ -165,7 +165,7 @@ static void lbr_test_counters_group(struct kunit *test)
 	leader->hw.flags |= PERF_X86_EVENT_BRANCH_COUNTERS;
 	leader->hw.idx = 2;
 	leader->pmu = x86_get_pmu(0);
-	/* Newer kernels know an x86 event by its type, which an absent PMU never got. */
+	/* is_x86_event() may go by the PMU's type, which an unregistered PMU lacks. */
 	if (!is_x86_event(leader))
 		leader->pmu = &raw_pmu;
 	INIT_LIST_HEAD(&leader->sibling_list);
@@ -188,7 +188,7 @@ static void lbr_test_counters_group(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, member_is_right);
 }
 
-/* Newer kernels cut a stack down to sample_max_stack as they save it. */
+/* Cutting one event's stack down to its sample_max_stack must not shorten another's. */
 static void lbr_test_short_neighbour(struct kunit *test)
 {
 	struct branch_test *t = test->priv;
@@ -215,7 +215,7 @@ static void lbr_test_disable_types(void *unused)
 
 static void lbr_test_hardware_types(struct kunit *test)
 {
-	/* By the value in IA32_LBR_x_INFO. From 8 up it is "other branch". */
+	/* Indexed by the type field of IA32_LBR_x_INFO. From 8 up it is "other branch". */
 	static const u8 types[] = {
 		PERF_BR_COND, PERF_BR_IND, PERF_BR_UNCOND, PERF_BR_IND_CALL, PERF_BR_CALL,
 		PERF_BR_RET,
@@ -226,7 +226,7 @@ static void lbr_test_hardware_types(struct kunit *test)
 	static_branch_enable(&x86_lbr_type);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, lbr_test_disable_types, NULL), 0);
 
-	/* These cannot be read, so their types can only be the hardware's. */
+	/* These sources are unreadable, so the types can only come from the hardware. */
 	for (int i = 0; i < ARRAY_SIZE(types); i++)
 		branch_test_add(test, t->user_end + i, t->user[0])->type = i;
 
