@@ -14,7 +14,7 @@
 
 #define ARCH_ELF_MACHINE	EM_AARCH64
 
-/* x0 to x30, sp and pc: not the length of a vector. */
+/* x0 to x30, sp and pc, but not VG, the SVE vector length. */
 #define ARCH_SAMPLE_REGS	((1ULL << 33) - 1)
 
 /* A call leaves its return address in x30. */
@@ -22,7 +22,7 @@
 
 #define ARCH_INSN_BYTES		4
 
-/* x0 holds both, and ptrace does not show the kernel's copy of the argument. */
+/* A system call's result overwrites its first argument in x0, and ptrace hides orig_x0. */
 #define ARCH_RESULT_REPLACES_ARG	true
 
 /* The engine takes on each thread's vector length. */
@@ -60,7 +60,7 @@ static inline unsigned int arm64_vectors__bytes(const struct arm64_vectors *vect
  * @tls: tpidr_el0 and tpidr2_el0
  * @is_32bit: it runs AArch32 code, and the other fields mean nothing
  * @is_streaming: it is in SME's streaming mode, and @vectors means nothing
- * @vectors: the rest
+ * @vectors: the floating-point and vector registers
  */
 struct arch_state {
 	struct user_regs_struct	regs;
@@ -70,7 +70,7 @@ struct arch_state {
 	struct arm64_vectors	vectors;
 };
 
-/* The bits of a pointer that hold its authentication code: none on a CPU without them. */
+/* The bits of a pointer that hold its authentication code, or 0 if the CPU does not sign. */
 static inline u64 arm64_pac_mask(void)
 {
 	const u64 below_sign = (1ULL << 55) - 1;

@@ -19,13 +19,13 @@
 
 #define TAGGED(pointer)	((void *)((u64)(pointer) | 0x5aULL << 56))
 
-/* By their numbers, for older assemblers. */
+/* Written as hints, for assemblers that lack the mnemonics. */
 #define PACIASP		"hint #25;"
 #define AUTIASP		"hint #29;"
 #define BTI_C		"hint #34;"
 
 SNIPPET(jumper, ASM_JUMPER);
-/* Call the jumper at x0, before and after making the one at x3 go further. */
+/* Call the jumper at x0, patch the one at x3 to jump further, and call x0 again. */
 SNIPPET(patch_between_calls,
 	"mov x4, x30; blr x0; ldrb w5, [x3, #33]; add w5, w5, #1; strb w5, [x3, #33];"
 	"add x5, x3, #32; dc cvau, x5; dsb ish; add x5, x0, #32; ic ivau, x5; dsb ish; isb;"
@@ -94,7 +94,7 @@ static int test__troublesome(struct test_suite *test __maybe_unused, int subtest
 	return result;
 }
 
-/* It compares the counter with the one at x0, and halts unless it is a little later. */
+/* Makes a system call if the counter is a little past the value at x0, and otherwise halts. */
 SNIPPET(later_counter, "isb; mrs x1, cntvct_el0; ldr x2, [x0]; sub x1, x1, x2; lsr x1, x1, #40;"
 		       "cbnz x1, 1f; svc #0; 1: udf #0");
 SNIPPET(own_registers, "mrs x1, tpidr_el0; mrs x2, fpcr; mrs x3, fpsr; mrs x4, dczid_el0;"
@@ -172,7 +172,7 @@ static void signed_pointers(void)
 	EXPECT_RETURN(uses_signed, pointers);
 }
 
-/* A child that is only forked has our keys, which the engine must not be using. */
+/* A forked child inherits the engine's signing keys. Reset them, so that the two differ. */
 static void with_other_keys(void)
 {
 	REQUIRE(!prctl(PR_PAC_RESET_KEYS, 0, 0, 0, 0));
@@ -224,7 +224,7 @@ static int test__bulk(struct test_suite *test __maybe_unused, int subtest __mayb
 	return getauxval(AT_HWCAP2) & HWCAP2_MOPS ? scenario__run(bulk) : TEST_SKIP;
 }
 
-/* Every instruction is new, and has a stub: mov w1 or w2, #... */
+/* Overflow the cache with distinct instructions that each need a stub: mov w1 or w2, #... */
 static void endless_variety(void)
 {
 	const unsigned int nr = RA_MAX_OPS / 4;

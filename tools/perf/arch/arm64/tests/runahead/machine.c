@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * arm64 under the portable run-ahead tests.
+ * What the portable run-ahead tests need from arm64.
  */
 #include <linux/kernel.h>
 #include <signal.h>
@@ -13,7 +13,7 @@
 #include "tests/runahead/stepper.h"
 
 #define INSN_BRK	0xd4200000
-/* The rest of pstate is the debugger's, or says what kind of branch came last. */
+/* NZCV. The rest of pstate, such as the single-step bit and BTYPE, is not compared. */
 #define PSTATE_FLAGS	0xf0000000
 #define MAX_RETRIES	100
 
@@ -38,7 +38,10 @@ static bool is_copy_or_fill(u32 insn)
 	return (insn & 0xfb200c00) == 0x19000400;
 }
 
-/* A step takes the reservation away, so run from the load to past the store in one go. */
+/*
+ * Single-stepping clears the exclusive monitor, so a store-exclusive would always
+ * fail. Go back to the load, and run to just past the store without stepping.
+ */
 static int replay_exclusives(struct stepper *s, const struct user_regs_struct *at_load)
 {
 	unsigned int status = insn_rm(insn_at(s, s->regs.pc));
@@ -94,7 +97,7 @@ bool machine__is_at_call(const struct stepper *s)
 	       insn_is_svc(insn_at(s, s->regs.pc - ARCH_INSN_BYTES));
 }
 
-/* The engine signs no pointer. So where it has no code in one, the CPU may have. */
+/* The engine signs no pointer, so ignore an authentication code that only the real x30 has. */
 void machine__excuse(struct user_regs_struct *real, const struct user_regs_struct *predicted,
 		     u64 ignored_flags)
 {
@@ -109,12 +112,15 @@ void machine__excuse(struct user_regs_struct *real, const struct user_regs_struc
 /* The request is in registers: x9 the code or NULL, x10 the verdict, x11 the line. */
 noinline void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line)
 {
-	/* First, since a call would not keep these registers. */
+	/* Call getpid() first: it would clobber the register variables below. */
 	long pid = getpid();
 	register const void *x9 asm("x9") = code, *x13 asm("x13") = arg;
 	register long x0 asm("x0") = pid, x10 asm("x10") = end, x11 asm("x11") = line;
 
-	/* Use the stack first, to make it present. What follows the stop shares its page. */
+	/*
+	 * Touch the stack, so that its page is present. The alignment keeps the svc
+	 * and the code after it in one page.
+	 */
 	asm volatile("str xzr, [sp, #-16]!; add sp, sp, #16\n"
 		     "adr x12, 1f; mov x1, %[signal]; mov x8, %[kill]\n"
 		     ".balign 16; svc #0; mov x0, x13; blr x9\n"

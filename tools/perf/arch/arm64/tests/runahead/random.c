@@ -21,13 +21,13 @@
 #include "tests/tests.h"
 
 #define TRIALS		2000
-/* The vector length changes this often. */
+/* The number of trials between changes of the SVE vector length. */
 #define TRIALS_A_LENGTH	50
 #define DATA_SIZE	SZ_16K
-/* No offset reaches anything of the child's from the data, but for the code. */
+/* Large enough that no offset from the data reaches any of the child's memory but the code. */
 #define ARENA_SIZE	SZ_8M
 
-/* Shared with the child. The data has no neighbours at any size of page. */
+/* The data and the code are shared with the child. The rest of the arena is inaccessible. */
 static u8 *arena, *data;
 static u32 *code;
 
@@ -36,7 +36,7 @@ struct group {
 	u32	value;
 };
 
-/* Drawn from the architecture's own groups, which know nothing of the engine's forms. */
+/* Encoding groups from Arm's manual, independent of the engine's own tables. */
 static const struct group integers[] = {
 	{ 0x1c000000, 0x10000000 }, { 0x0e000000, 0x0a000000 }, { 0x1fe00000, 0x1ac00000 },
 	{ 0x7fff0000, 0x5ac00000 }, { 0x1fe00000, 0x1a400000 }, { 0x1fe0fc00, 0x1a000000 },
@@ -78,7 +78,7 @@ static u32 random_insn(const struct group *groups)
 		nr++;
 	group = &groups[random_below(nr)];
 
-	/* Register 31 is special in most fields. */
+	/* Put 31, which is sp or zr, in the register fields more often than chance would. */
 	for (int shift = 0; shift <= 16; shift += shift < 10 ? 5 : 6)
 		insn |= random_below(12) ? 0 : REG_31 << shift;
 	return (insn & ~group->mask) | group->value;
@@ -133,7 +133,7 @@ static bool set_general(struct stepper *s, u32 insn)
 	return stepper__set_regs(s);
 }
 
-/* A gather finds offsets, or pointers, in these. */
+/* Fill a vector with the offsets or the pointers that a gather will use. */
 static void fill_for_gather(u8 *vector, unsigned int bytes, bool pointers)
 {
 	for (unsigned int at = 0; at < bytes; at += sizeof(u64)) {
@@ -145,7 +145,10 @@ static void fill_for_gather(u8 *vector, unsigned int bytes, bool pointers)
 	}
 }
 
-/* Like every write by Neon, it clears the rest of an SVE vector. QEMU 10 leaves that alone. */
+/*
+ * A Neon load of one lane must clear the SVE vector above 128 bits, but QEMU 10 does
+ * not. So set_vectors() clears those bits beforehand.
+ */
 static bool is_lane_load(u32 insn)
 {
 	return (insn & 0xbf400000) == 0x0d400000 && insn_bits(insn, 15, 14) != 3;
@@ -185,7 +188,7 @@ static bool set_vectors(struct stepper *s, u32 insn, unsigned int bytes)
 	return !ptrace(PTRACE_SETREGSET, s->pid, NT_ARM_SVE, &iov);
 }
 
-/* The kernel picks the longest that the CPU has, up to the one that is asked for. */
+/* A random SVE vector length, which the kernel rounds to one that the CPU has. 0 without SVE. */
 static unsigned int random_length(void)
 {
 	int ours = prctl(PR_SVE_GET_VL), length;
@@ -208,7 +211,7 @@ static bool same_vectors(struct stepper *s)
 	       !memcmp(real.vectors.z, ours->z, 32 * arm64_vectors__bytes(ours));
 }
 
-/* Whether these sign a pointer, or fault on a bad one, is the one thing that we leave out. */
+/* Instructions that use the signing keys. The engine neither signs nor checks pointers. */
 static bool uses_keys(u32 insn)
 {
 	return (insn & 0xffffc000) == 0xdac10000 || (insn & 0xff200400) == 0xf8200400 ||
@@ -222,7 +225,7 @@ static bool needs_successor(u32 insn)
 	       (insn & 0x3b200c00) == 0x19000400;
 }
 
-/* The engine runs these whether or not the CPU has them. */
+/* Does this CPU lack @insn? The engine would run it all the same, so the two would differ. */
 static bool is_missing(u32 insn)
 {
 	unsigned long caps = getauxval(AT_HWCAP);

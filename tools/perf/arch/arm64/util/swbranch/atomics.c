@@ -10,7 +10,7 @@ static unsigned int size_of(u32 insn)
 	return 1 << insn_bits(insn, 31, 30);
 }
 
-/* Set @memory to the @size bytes at the instruction's base. */
+/* Point *@memory at our copy of the @size bytes that the base register addresses. */
 static enum runahead_end locate(struct ra_cpu *cpu, u32 insn, unsigned int size, bool write,
 				u8 **memory)
 {
@@ -18,7 +18,7 @@ static enum runahead_end locate(struct ra_cpu *cpu, u32 insn, unsigned int size,
 
 	if (ra_cpu__has_bad_base(cpu, insn))
 		return RUNAHEAD_END_FAULT;
-	/* Whether a misaligned one faults depends on the CPU. */
+	/* Whether a misaligned access faults depends on the CPU, so refuse it. */
 	if (pointer % size)
 		return RUNAHEAD_END_INSTRUCTION;
 
@@ -73,7 +73,10 @@ static enum runahead_end load_exclusive(struct ra_cpu *cpu, u32 insn)
 	return load(cpu, insn);
 }
 
-/* One that follows the thread's stop fails, in the copy as in the thread. */
+/*
+ * If the exclusive load came before the thread's stop, the store fails, as it will in
+ * the thread: the stop has cleared the reservation.
+ */
 static enum runahead_end store_exclusive(struct ra_cpu *cpu, u32 insn)
 {
 	bool fails = !cpu->exclusive || cpu->exclusive != ra_untagged(cpu->x[insn_rn(insn)]);
@@ -81,12 +84,12 @@ static enum runahead_end store_exclusive(struct ra_cpu *cpu, u32 insn)
 	enum runahead_end end;
 	u8 *memory;
 
-	/* CPUs differ in what they do if the status goes to one of the operands. */
+	/* CPUs differ in what they do if the status register is also an operand. */
 	if (status == insn_rd(insn) || status == insn_rn(insn) ||
 	    (is_pair(insn) && status == insn_ra(insn)))
 		return RUNAHEAD_END_INSTRUCTION;
 
-	/* They also differ in whether one that fails can fault. */
+	/* CPUs also differ in whether a failing store to a bad address faults. */
 	if (fails && locate(cpu, insn, size_of(insn) << is_pair(insn), true, &memory))
 		return RUNAHEAD_END_INSTRUCTION;
 
@@ -101,7 +104,7 @@ static u64 low_bytes(u64 value, unsigned int size)
 	return ra_get(&value, size);
 }
 
-/* For @nr consecutive registers of @size bytes each. */
+/* Compare and swap @nr consecutive registers of @size bytes each. */
 static enum runahead_end compare_and_swap(struct ra_cpu *cpu, u32 insn, unsigned int size,
 					  unsigned int nr)
 {

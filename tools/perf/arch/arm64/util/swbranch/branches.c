@@ -34,7 +34,7 @@ static bool register_test_holds(const struct ra_cpu *cpu, u32 insn)
 	return !!(ra_cpu__get(cpu, insn_rd(insn)) & bits) == wants_set_bits;
 }
 
-/* Of a br, a blr or a ret, or of one that authenticates. */
+/* The target of a br, a blr or a ret, or of their forms that authenticate it. */
 static u64 target_in_register(const struct ra_cpu *cpu, u32 insn, const struct branch_desc *desc)
 {
 	bool is_return = desc->kind == BRANCH_KIND_RETURN;

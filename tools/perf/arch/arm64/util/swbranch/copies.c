@@ -2,8 +2,9 @@
 /*
  * The instructions that copy or fill many bytes: dc zva, and those of FEAT_MOPS.
  *
- * The latter come in threes, a prologue, a main part and an epilogue, and the
- * thread may have stopped at any. The first that we meet does all that is left.
+ * A FEAT_MOPS operation is three instructions: a prologue, a main part and an
+ * epilogue. The thread may have stopped at any of them, so the first one that
+ * the engine meets does all the remaining work.
  */
 #include <linux/kernel.h>
 
@@ -11,7 +12,7 @@
 
 #define CHUNK	256
 
-/* Have the @size bytes at @to be those at *@from or, if that is NULL, all @byte. */
+/* Copy @size bytes from address *@from to @to or, if @from is NULL, fill them with @byte. */
 static enum runahead_end write_bytes(struct ra_cpu *cpu, u64 to, const u64 *from, u8 byte, u64 size,
 				     bool backwards)
 {
@@ -78,7 +79,7 @@ static enum runahead_end copy_or_fill(struct ra_cpu *cpu, u32 insn)
 	struct progress left = { .size = cpu->x[rn] };
 	u8 byte = from;
 
-	/* A fill with that bit sets memory tags. */
+	/* Refuse unpredictable encodings, and a fill with bit 26 set, which sets memory tags. */
 	if (rd == rs || rd == rn || rs == rn || rd == REG_31 || rn == REG_31 || stage == 3 ||
 	    (is_fill ? may_overlap : rs == REG_31))
 		return RUNAHEAD_END_INSTRUCTION;

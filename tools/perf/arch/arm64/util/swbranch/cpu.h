@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The copy of a thread, and what the instructions that C code runs do to it.
+ * The engine's copy of a thread, and helpers for the instructions that are emulated
+ * in C.
  */
 #ifndef __PERF_RUNAHEAD_CPU_H
 #define __PERF_RUNAHEAD_CPU_H
@@ -30,7 +31,7 @@
  * @bulk_budget: how many more bytes copies and fills may move in this burst
  * @pac_mask: see arm64_pac_mask()
  * @tlb: where to find the pages that were last used
- * @shadow: its memory
+ * @shadow: the copy's memory
  */
 struct ra_cpu {
 	u64			x[32];
@@ -45,14 +46,14 @@ struct ra_cpu {
 	struct ra_shadow	shadow;
 };
 
-/* Do to @cpu what @insn does, but for moving the pc on. */
+/* Emulate @insn on @cpu. The caller advances the pc. */
 typedef enum runahead_end ra_run_fn(struct ra_cpu *cpu, u32 insn);
 
 /**
  * struct ra_form - encodings that C code runs. A table ends with a zeroed one.
  * @mask: the bits that identify them
- * @value: what they are
- * @run: may still refuse one
+ * @value: the value of those bits
+ * @run: emulates them, and may still refuse some with RUNAHEAD_END_INSTRUCTION
  */
 struct ra_form {
 	u32		mask;
@@ -65,7 +66,7 @@ extern const struct ra_form ra_sve_forms[], ra_copy_forms[], ra_system_forms[];
 
 /*
  * Run the branch @insn, which the classifier has described at address 0, and move
- * the pc on. Sets @is_taken. After RUNAHEAD_END_SYSCALL the pc is behind the call.
+ * the pc on. Sets @is_taken. After RUNAHEAD_END_SYSCALL the pc is past the svc.
  */
 enum runahead_end ra_cpu__branch(struct ra_cpu *cpu, u32 insn, const struct branch_desc *desc,
 				 bool *is_taken);
@@ -73,7 +74,7 @@ void ra_cpu__run_vector(struct ra_cpu *cpu, const void *stub);
 /* For tests: the copy that @ra runs. */
 const struct ra_cpu *runahead__cpu(const struct runahead *ra);
 
-/* In these two, register 31 is the zero register. */
+/* In ra_cpu__get() and ra_cpu__set(), register 31 is the zero register. */
 
 static inline u64 ra_cpu__get(const struct ra_cpu *cpu, unsigned int reg)
 {
@@ -107,15 +108,15 @@ static inline u64 ra_untagged(u64 pointer)
 }
 
 /*
- * The thread's keys are not ours. So signing a pointer leaves it as it is, and
- * authenticating one takes any code off it without a check.
+ * The engine lacks the thread's signing keys. So signing leaves a pointer unchanged,
+ * and authenticating strips its authentication code without checking it.
  */
 static inline u64 ra_cpu__authenticate(const struct ra_cpu *cpu, u64 pointer)
 {
 	return pointer & BIT_ULL(55) ? pointer | cpu->pac_mask : pointer & ~cpu->pac_mask;
 }
 
-/* An access of which the stack pointer is the base faults unless that is aligned. */
+/* An access based on sp faults unless sp is aligned to 16 bytes. */
 static inline bool ra_cpu__has_bad_base(const struct ra_cpu *cpu, u32 insn)
 {
 	return insn_rn(insn) == REG_31 && cpu->x[REG_31] % 16;
@@ -132,7 +133,10 @@ static inline void *ra_cpu__operand(struct ra_cpu *cpu, u64 pointer, unsigned in
 	return ra_shadow__operand(&cpu->shadow, addr, size, write);
 }
 
-/* These move 1, 2, 4 or 8 bytes in one access: the kernel's clock page changes under us. */
+/*
+ * ra_get() and ra_put() move 1, 2, 4 or 8 bytes in a single access, so that a read of
+ * the vDSO's clock page, which the kernel keeps updating, is not torn.
+ */
 
 static inline u64 ra_get(const void *from, unsigned int size)
 {
@@ -162,8 +166,8 @@ static inline void ra_put(void *to, unsigned int size, u64 value)
 }
 
 /*
- * The vDSO orders its reads of the clock page, which is not a copy, against the
- * kernel's writes. So the copy's barriers and acquiring loads need a real barrier.
+ * The engine reads the vDSO's clock page live, while the kernel updates it. So an
+ * emulated barrier or acquiring load must issue a real barrier.
  */
 static inline void ra_order_loads(void)
 {

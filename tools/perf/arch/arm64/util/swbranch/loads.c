@@ -8,8 +8,8 @@
  * struct transfer - what an instruction moves. All zeroes is an encoding that we refuse.
  * @size: the bytes of each register that are in memory
  * @signed_size: the bytes to which a load extends the sign, or 0
- * @is_vector: the registers are not general ones
- * @is_store: it is not a load
+ * @is_vector: the registers are floating-point or vector ones
+ * @is_store: it is a store
  * @is_pair: there is a second register
  * @is_prefetch: nothing moves
  */
@@ -22,7 +22,7 @@ struct transfer {
 	bool	is_prefetch;
 };
 
-/* The values are those of the field in pairs, and in instructions with a 9-bit offset. */
+/* The values match the indexing field of pairs, and of instructions with a 9-bit offset. */
 enum indexing { NO_WRITEBACK = 0, POST_INDEX = 1, PRE_INDEX = 3 };
 
 static __always_inline void move(struct ra_cpu *cpu, struct transfer what, unsigned int reg,
@@ -63,7 +63,7 @@ static __always_inline enum runahead_end move_all(struct ra_cpu *cpu, u32 insn,
 	return RUNAHEAD_RUNNING;
 }
 
-/* CPUs differ in what they do if the base is both moved and written back. */
+/* Is the base register also loaded or stored? With writeback, CPUs differ on the result. */
 static bool moves_base(u32 insn, struct transfer what)
 {
 	unsigned int base = insn_rn(insn);
@@ -89,7 +89,7 @@ static __always_inline enum runahead_end from_base(struct ra_cpu *cpu, u32 insn,
 	return move_all(cpu, insn, what, indexing == POST_INDEX ? base : base + offset);
 }
 
-/* From the fields "size", "V" and "opc", which most forms with one register share. */
+/* Decode the fields "size", "V" and "opc", which most forms with one register share. */
 static __always_inline struct transfer single(u32 insn)
 {
 	unsigned int size = insn_bits(insn, 31, 30), opc = insn_bits(insn, 23, 22);
@@ -130,7 +130,7 @@ static enum runahead_end ordered_offset(struct ra_cpu *cpu, u32 insn)
 	u64 offset = insn_signed(insn, 20, 12);
 	enum runahead_end end;
 
-	/* Whether a misaligned one faults depends on the CPU. */
+	/* Whether a misaligned access faults depends on the CPU, so refuse it. */
 	if (what.is_prefetch || (cpu->x[insn_rn(insn)] + offset) & (what.size - 1))
 		return RUNAHEAD_END_INSTRUCTION;
 	end = from_base(cpu, insn, what, offset, NO_WRITEBACK);

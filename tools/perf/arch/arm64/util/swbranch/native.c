@@ -10,7 +10,7 @@ enum {
 	RN	= 1 << 1,
 	RM	= 1 << 2,
 	RA	= 1 << 3,
-	/* In these, 31 is the stack pointer. */
+	/* As RD and RN, but register 31 is the stack pointer, not the zero register. */
 	RD_SP	= 1 << 4 | RD,
 	RN_SP	= 1 << 5 | RN,
 };
@@ -24,7 +24,7 @@ struct native_form {
 
 #define INTEGER	RA_NATIVE_INTEGER
 
-/* The first match counts. What is unallocated within a form faults, as it would in the thread. */
+/* The first match counts. An unallocated encoding faults in its stub, as in the thread. */
 static const struct native_form forms[] = {
 	{ 0x3f800000, 0x11000000, INTEGER, RD_SP | RN_SP },	/* add, sub of an immediate */
 	{ 0x3f800000, 0x31000000, INTEGER, RD | RN_SP },	/* adds, subs */
@@ -38,7 +38,7 @@ static const struct native_form forms[] = {
 	{ 0x1f000000, 0x0a000000, INTEGER, RD | RN | RM },	/* logic on registers */
 	{ 0x1f200000, 0x0b000000, INTEGER, RD | RN | RM },	/* add, sub with a shift */
 	{ 0x3fe00000, 0x0b200000, INTEGER, RD_SP | RN_SP | RM }, /* with an extension */
-	{ 0x3fe00000, 0x2b200000, INTEGER, RD | RN_SP | RM },	/* and flags */
+	{ 0x3fe00000, 0x2b200000, INTEGER, RD | RN_SP | RM },	/* the same, setting flags */
 	{ 0x1fe0fc00, 0x1a000000, INTEGER, RD | RN | RM },	/* adc, sbc */
 	{ 0xffe07c10, 0xba000400, INTEGER, RN },		/* rmif */
 	{ 0xffffbc1f, 0x3a00080d, INTEGER, RN },		/* setf8, setf16 */
@@ -60,9 +60,9 @@ static const struct native_form forms[] = {
 	{ 0xffffffe0, 0xd53b00e0, INTEGER, RD },		/* mrs dczid_el0 */
 	{ 0xffffffe0, 0xd53be000, INTEGER, RD },		/* mrs cntfrq_el0 */
 	{ 0xffffff60, 0xd53be040, RA_NATIVE_GUESS, RD },	/* mrs cntvct_el0, cntvctss_el0 */
-	{ 0xfffff800, 0xd5380000, RA_NATIVE_GUESS, RD },	/* mrs of which CPU this is */
+	{ 0xfffff800, 0xd5380000, RA_NATIVE_GUESS, RD },	/* mrs of an ID register */
 
-	/* These of SVE's use the stack pointer, or bind the next instruction. */
+	/* These SVE instructions use sp, or are a prefix to the next instruction. */
 	{ 0xffa0f000, 0x04205000, RA_NOT_NATIVE, 0 },		/* addvl and its kin */
 	{ 0xff3fffe0, 0x05203be0, RA_NOT_NATIVE, 0 },		/* dup of sp */
 	{ 0xff3fe3e0, 0x0528a3e0, RA_NOT_NATIVE, 0 },		/* cpy of sp */
@@ -79,7 +79,7 @@ static const struct native_form forms[] = {
 #define INSN_MSR_NZCV	0xd51b4200
 #define INSN_RET	0xd65f03c0
 
-/* An integer stub has the &struct ra_cpu in x0, operands in x1 to x4, and the flags here. */
+/* An integer stub has the &struct ra_cpu in x0, operands in x1 to x4, and the flags in x5. */
 #define REG_CPU		0
 #define REG_RESULT	1
 #define REG_FLAGS	5
@@ -124,7 +124,10 @@ static void write_integer_stub(const struct native_form *form, u32 insn, u32 *at
 	*at = INSN_RET;
 }
 
-/* All the copy's registers are in the CPU but x30, which the call of the stub has needed. */
+/*
+ * The stub is entered with all the copy's registers loaded but sp and x30, which
+ * holds the return address. It swaps the copy's x30 in around the instruction.
+ */
 static void write_vector_stub(u32 insn, u32 *at)
 {
 	*at++ = transfer(INSN_STR, REG_LR, REG_31, RA_FRAME_RETURN);

@@ -3,7 +3,7 @@
  * The instructions that run on the real CPU, each in a stub of its own.
  *
  * They only compute: none touches memory, branches, or sees the real stack
- * pointer. This part is pure, so that its output can be checked on any machine.
+ * pointer. Writing a stub runs no arm64 code, so stubs can be checked on any machine.
  */
 #ifndef __PERF_RUNAHEAD_NATIVE_H
 #define __PERF_RUNAHEAD_NATIVE_H
@@ -16,7 +16,7 @@
 #define RA_CPU_P		304
 #define RA_CPU_Z		848
 
-/* Offsets in the frame of ra_cpu__run_vector(): the copy's x30, and the stub's own. */
+/* Offsets in ra_cpu__run_vector()'s frame: the copy's x30, and the stub's return address. */
 #define RA_FRAME_X30		8
 #define RA_FRAME_RETURN		16
 
@@ -30,7 +30,7 @@
  * enum ra_native - how an instruction runs on the CPU
  * @RA_NOT_NATIVE: it does not
  * @RA_NATIVE_INTEGER: its stub is a function of the &struct ra_cpu, and returns 0
- * @RA_NATIVE_GUESS: the same, but the thread will get another answer
+ * @RA_NATIVE_GUESS: the same, but it reads a counter or ID, so the thread's result may differ
  * @RA_NATIVE_VECTOR: its stub is for ra_cpu__run_vector()
  */
 enum ra_native { RA_NOT_NATIVE, RA_NATIVE_INTEGER, RA_NATIVE_GUESS, RA_NATIVE_VECTOR };

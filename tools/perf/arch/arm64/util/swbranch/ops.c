@@ -26,7 +26,7 @@ static ra_run_fn *find_function(u32 insn)
 }
 
 /*
- * Have this thread fetch the stub that it has just written through the other mapping.
+ * Make a stub that was just written through the writable mapping safe to run at @runnable.
  *
  * The barrier completes those writes. The builtin then does what the kernel's
  * caches_clean_inval_pou() does: dc cvau, dsb ish, ic ivau, dsb ish and isb, less

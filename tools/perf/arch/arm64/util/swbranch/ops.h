@@ -13,7 +13,7 @@
 #include "native.h"
 
 #define RA_OP_BITS	16
-/* All are forgotten when there are this many. */
+/* The table is emptied when it holds this many instructions. */
 #define RA_MAX_OPS	(1 << (RA_OP_BITS - 1))
 #define RA_STUB_SIZE	(RA_STUB_INSNS * ARCH_INSN_BYTES)
 #define RA_STUBS_SIZE	(RA_MAX_OPS * RA_STUB_SIZE)
@@ -22,7 +22,7 @@
  * enum ra_op_type - how an instruction is run
  * @RA_OP_EMPTY: the slot is free
  * @RA_OP_CALL: by its function, which is C code or an integer stub
- * @RA_OP_GUESS: likewise, but the thread will get another answer
+ * @RA_OP_GUESS: likewise, but it reads a counter or ID, so the thread's result may differ
  * @RA_OP_VECTOR: by ra_cpu__run_vector()
  * @RA_OP_BRANCH: by ra_cpu__branch()
  */
@@ -48,7 +48,7 @@ struct ra_op {
  * @runnable: the same memory, for running
  * @nr_stubs: how many there are
  * @nr: how many of @slots are in use
- * @slots: a hash table, in which the next slot takes what collides
+ * @slots: a hash table with linear probing
  */
 struct ra_ops {
 	u8		*writable;
@@ -71,7 +71,7 @@ static inline struct ra_op *ra_ops__slot(struct ra_ops *ops, u32 insn)
 	return &ops->slots[at];
 }
 
-/* The result lasts until the next call. */
+/* Look @insn up, and add it if it is new. The result is valid until the next call. */
 static inline const struct ra_op *ra_ops__find(struct ra_ops *ops, u32 insn)
 {
 	const struct ra_op *op = ra_ops__slot(ops, insn);

@@ -19,7 +19,7 @@
 
 #define BULK_BUDGET	SZ_4M
 
-/* No page of code is at hand. */
+/* A value of runahead::page that matches no pc, since it is not aligned. */
 #define NO_PAGE		1
 
 /**
@@ -31,9 +31,9 @@
  * @call: see runahead__syscall()
  * @page: the address of the page from which the last instruction came
  * @code: our copy of it
- * @code_version: that of the copy's memory, when @code was looked up
+ * @code_version: the shadow's code_version when @code was looked up
  * @sve_bytes: the vector length that this process has taken on, or 0
- * @prefaulted: the number of kept pages and stubs at the last prefault
+ * @prefaulted: the bytes of kept pages and stubs at the last prefault, plus 1
  * @state: the thread's registers
  * @ops: the instructions that have been met
  * @frames: the pages of the copy
@@ -69,7 +69,7 @@ u64 *ra_faults__ip(ucontext_t *context)
 	return (u64 *)&context->uc_mcontext.pc;
 }
 
-/* The rest of the stub runs as if nothing had happened, and so puts our registers back. */
+/* Skip the faulting instruction. The stub then returns normally, and our registers survive. */
 u64 ra_faults__recover(u64 ip)
 {
 	WRITE_ONCE(fault, RUNAHEAD_END_FAULT);
@@ -92,7 +92,7 @@ struct runahead *runahead__new(void)
 
 	ra->cpu.pac_mask = arm64_pac_mask();
 	ra_shadow__init(&ra->cpu.shadow, ra->cpu.tlb, ra->frames);
-	/* Now, so that no burst has to fault it in. */
+	/* Touch the table now, so that no burst has to fault it in. */
 	memset(ra->ops.slots, 0, sizeof(ra->ops.slots));
 	ra_prefault(ra->frames, RA_FRAMES_SIZE, MADV_POPULATE_WRITE);
 	runahead__prefault(ra);
@@ -187,7 +187,10 @@ static bool has_page(const struct runahead *ra)
 	       ra->code_version == ra->cpu.shadow.code_version;
 }
 
-/* What x7 will be after the call. Only a return from a signal handler changes it. */
+/*
+ * The value of x7 after the system call, which ptrace hides at the call's stops. Only
+ * rt_sigreturn() changes it.
+ */
 static u64 x7_after_call(struct runahead *ra)
 {
 	struct signal_frame {

@@ -13,7 +13,7 @@
  * @first: the offset in each register of the first byte that moves
  * @bytes: how many bytes of each register move
  * @kept: after a load, the bytes of each register that are not cleared
- * @replicates: a load repeats its element through those
+ * @replicates: a load repeats its element through all the @kept bytes
  */
 struct shape {
 	unsigned int	registers;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The instructions of SVE that cannot run natively: those that touch memory or
- * the stack pointer, and movprfx. Loads that may stop early are not among them.
+ * the stack pointer, and movprfx. First-fault and non-fault loads are refused.
  */
 #include <linux/kernel.h>
 
@@ -13,7 +13,7 @@
 /**
  * struct elements - what a load or a store moves
  * @size: the bytes of an element in a register
- * @memory_size: and in memory
+ * @memory_size: the bytes of an element in memory
  * @is_signed: a load extends its sign
  * @members: how many consecutive registers make up a structure in memory
  * @bytes: how much of each register is covered
@@ -113,7 +113,10 @@ static struct elements sized(const struct ra_cpu *cpu, unsigned int memory_log, 
 	};
 }
 
-/* From the halves of a load's "dtype". Where they would shrink an element, it is signed. */
+/*
+ * Decode the two halves of a load's "dtype" field, which are the log2 sizes in memory
+ * and in the register. If @low < @high, the load is signed and both are inverted.
+ */
 static struct elements typed(const struct ra_cpu *cpu, unsigned int high, unsigned int low)
 {
 	struct elements what = low < high ? sized(cpu, 3 - high, 3 - low) : sized(cpu, high, low);
@@ -182,13 +185,13 @@ static struct elements gathered(const struct ra_cpu *cpu, u32 insn, bool has_wor
 	struct elements what = sized(cpu, insn_bits(insn, 24, 23), has_words ? 2 : 3);
 
 	what.is_signed = !is_store(insn) && !insn_bit(insn, 14);
-	/* A load cannot extend the sign of a whole element: move() refuses this size. */
+	/* A signed load must widen its elements. A size of 0 makes move() refuse it. */
 	if (what.is_signed && what.memory_size == what.size)
 		what.size = 0;
 	return what;
 }
 
-/* Copy the elements of a register, of which only @size bytes each count. */
+/* Fill @offsets with the low @size bytes of each element of vector @reg, times @scale. */
 static void read_offsets(struct ra_cpu *cpu, unsigned int reg, struct elements *what,
 			 unsigned int size, bool is_signed, u64 scale, u64 *offsets)
 {
@@ -200,7 +203,7 @@ static void read_offsets(struct ra_cpu *cpu, unsigned int reg, struct elements *
 	what->offsets = offsets;
 }
 
-/* A base in a general register, and a vector of offsets that have @size bytes. */
+/* A gather or scatter with a base in a general register, and offsets of @size bytes. */
 static enum runahead_end gather(struct ra_cpu *cpu, u32 insn, bool has_words, unsigned int size,
 				bool is_signed)
 {

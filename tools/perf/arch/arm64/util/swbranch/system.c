@@ -47,7 +47,10 @@ static enum runahead_end authenticate_lr(struct ra_cpu *cpu, u32 insn __maybe_un
 	return authenticate(cpu, REG_LR);
 }
 
-/* It tells whether the thread has a guarded control stack, which the copy does not know. */
+/*
+ * chkfeat tells whether the thread has a guarded control stack. The engine does not
+ * know, so it refuses the instruction on a system that supports them.
+ */
 static enum runahead_end chkfeat(struct ra_cpu *cpu __maybe_unused, u32 insn __maybe_unused)
 {
 	return getauxval(AT_HWCAP) & HWCAP_GCS ? RUNAHEAD_END_INSTRUCTION : RUNAHEAD_RUNNING;
@@ -66,7 +69,7 @@ static enum runahead_end barrier_for_data(struct ra_cpu *cpu __maybe_unused,
 	return RUNAHEAD_RUNNING;
 }
 
-/* The vDSO has one so that the counter is not read early. */
+/* Issue a real isb: the vDSO relies on it to keep the counter from being read early. */
 static enum runahead_end barrier_for_code(struct ra_cpu *cpu __maybe_unused,
 					  u32 insn __maybe_unused)
 {
@@ -94,7 +97,10 @@ static enum runahead_end tpidr2(struct ra_cpu *cpu, u32 insn)
 	return move(cpu, insn, &cpu->tls[1], ~0ULL);
 }
 
-/* Which bits these two have depends on the CPU, so it is asked what it would keep. */
+/*
+ * The writable bits of fpcr and fpsr depend on the CPU. To find those that stick,
+ * write the value to the real register and read it back.
+ */
 
 static enum runahead_end move_fpcr(struct ra_cpu *cpu, u32 insn)
 {

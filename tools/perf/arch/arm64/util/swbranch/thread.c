@@ -32,7 +32,7 @@ static size_t get_regset(pid_t tid, long set, void *data, size_t size)
 	return ptrace(PTRACE_GETREGSET, tid, set, &iov) ? 0 : iov.iov_len;
 }
 
-/* Fails for a 32-bit thread, which has fewer. */
+/* Fails for a 32-bit thread, whose register set is smaller. */
 static bool get_regs(pid_t tid, struct user_regs_struct *regs)
 {
 	return get_regset(tid, NT_PRSTATUS, regs, sizeof(*regs)) == sizeof(*regs);
@@ -45,13 +45,13 @@ static bool set_regs(pid_t tid, struct user_regs_struct *regs)
 	return !ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &iov);
 }
 
-/* By aligned words, since the next page may be unmapped. */
+/* Read the aligned word around @addr: an unaligned one could reach into an unmapped page. */
 static u32 insn_at(pid_t tid, u64 addr)
 {
 	return (u64)ptrace(PTRACE_PEEKTEXT, tid, addr & ~7, NULL) >> (addr & 4) * 8;
 }
 
-/* What SVE adds to these registers is zero, until the thread first uses SVE. */
+/* Fill @vectors from Neon state. The predicates and the upper bits of SVE vectors are zero. */
 static void widen_neon(struct arm64_vectors *vectors, const struct user_fpsimd_struct *neon)
 {
 	unsigned int bytes = arm64_vectors__bytes(vectors);
@@ -123,14 +123,14 @@ bool arch_state__fetch(struct arch_state *state, pid_t tid)
 	if (state->is_32bit)
 		return size;
 
-	/* Older kernels have only the first. */
+	/* Older kernels give only tpidr_el0, and leave tls[1] unwritten. */
 	state->tls[1] = 0;
 	state->is_streaming = is_streaming(tid);
 	return get_regset(tid, NT_ARM_TLS, state->tls, sizeof(state->tls)) &&
 	       (state->is_streaming || fetch_vectors(&state->vectors, tid));
 }
 
-/* At the stops of a system call, x7 tells the tracer which of the two it is. */
+/* At a system call's stops, the kernel replaces x7 with a flag for entry or exit. */
 void arch_state__unhide(struct arch_state *state, const struct syscall *call)
 {
 	state->regs.regs[7] = call->hidden;
@@ -168,7 +168,7 @@ void arch_regs__dump(const struct user_regs_struct *regs, u64 mask, u64 *values)
 	}
 }
 
-/* A system call returns with interrupts off. */
+/* Only svc counts: a system call returns with interrupts off, which delays the timer. */
 bool arch__follows_slow_instruction(pid_t tid)
 {
 	struct user_regs_struct regs;
@@ -176,7 +176,7 @@ bool arch__follows_slow_instruction(pid_t tid)
 	return get_regs(tid, &regs) && insn_is_svc(insn_at(tid, regs.pc - ARCH_INSN_BYTES));
 }
 
-/* The pc is still at the instruction, so there is nothing to undo. */
+/* A brk leaves the pc at the instruction, so there is nothing to undo. */
 bool arch__undo_breakpoint(pid_t tid)
 {
 	struct user_regs_struct regs;
@@ -187,9 +187,10 @@ bool arch__undo_breakpoint(pid_t tid)
 }
 
 /*
- * By the time of a signal's stop the kernel has forgotten the call, and has moved the
- * pc back if it will restart it. So this goes by the code, and finds only calls that
- * were interrupted. A thread that is about to make one looks like one that will restart.
+ * By the time of a signal's stop the kernel has forgotten the system call, and has
+ * moved the pc back if it will restart it. So look for an svc at or just before the
+ * pc, which finds only interrupted calls. A thread that is about to make a call
+ * cannot be told from one that will restart it.
  */
 bool arch_syscall__fetch(struct syscall *call, pid_t tid)
 {
@@ -230,8 +231,9 @@ void arch_syscall__restart(const struct syscall *call, pid_t tid)
 	u64 mask;
 
 	/*
-	 * epoll_pwait()'s mask is still in force. A handler that ran under it would not end
-	 * the call. The kernel gives the thread's own mask, and setting that puts it back.
+	 * epoll_pwait()'s temporary signal mask is still in force, and a handler that
+	 * ran under it would not end the restarted call. PTRACE_GETSIGMASK gives the
+	 * thread's own mask, so setting that removes the temporary one.
 	 */
 	if (!ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask))
 		ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
@@ -240,7 +242,7 @@ void arch_syscall__restart(const struct syscall *call, pid_t tid)
 
 bool arch_syscall__exec(pid_t tid, u64 path, u64 argv, u64 envp)
 {
-	/* The path comes in x3, since the exec that is just ending has yet to set x0. */
+	/* The path is passed in x3: the exec that is just ending will still overwrite x0. */
 	static const union {
 		u32	insns[6];
 		u64	words[3];
@@ -261,8 +263,9 @@ bool arch_syscall__exec(pid_t tid, u64 path, u64 argv, u64 envp)
 	regs.regs[2] = envp;
 	regs.regs[3] = path;
 	/*
-	 * Within the entry point's page: if the first write succeeds, all do. The
-	 * kernel's flush_ptrace_access() makes each visible to the fetching of code.
+	 * Put the code at the start of the entry point's page, so that if the first
+	 * write succeeds, all do. The kernel's flush_ptrace_access() keeps the
+	 * instruction cache coherent.
 	 */
 	regs.pc &= ~0xfffULL;
 	for (size_t i = 0; i < ARRAY_SIZE(code.words); i++) {

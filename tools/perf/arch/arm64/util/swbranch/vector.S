@@ -23,7 +23,7 @@
 	\op	\kind\first, \kind\second, [\base, #\offset]
 	.endm
 
-	/* Registers "first" and the next, and so on up to "last". */
+	/* Load or store registers "first" to "last", two at a time. */
 	.macro	pairs op, kind, size, first, last, base, offset
 	.altmacro
 	pair	\op, \kind, %(\first), %(\first + 1), \base, %(\offset)
@@ -56,7 +56,7 @@
 	cbz	x2, \label
 	.endm
 
-	/* A write is slow, and seldom changes anything. Clobbers x5 and the flags. */
+	/* Write fpcr only if it differs, since a write is slow. Clobbers x5 and the flags. */
 	.macro	set_fpcr value
 	mrs	x5, fpcr
 	cmp	x5, \value
