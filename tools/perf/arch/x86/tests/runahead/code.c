@@ -12,9 +12,9 @@
 #include "tests/runahead/changes.h"
 
 SNIPPET(jumper, ASM_JUMPER);
-/* Call the jumper at r8 before and after making the one at rdi go further. */
+/* Call the jumper at r8, patch the one at rdi to jump further, and call r8 again. */
 SNIPPET(patch_between_calls, "call *%r8; incb 33(%rdi); call *%r8; ret");
-/* Patch a jumper that follows at once. */
+/* Patch the jumper that the test puts right after this snippet, in the same block. */
 SNIPPET(patch_own_block, "incb 1f + 33(%rip); 1:");
 
 SNIPPET(patch_in_place, "mov %rdi, %r8; jmp patch_between_calls");
@@ -119,7 +119,10 @@ static int test__questions(struct test_suite *test __maybe_unused, int subtest _
 	return scenario__run(questions);
 }
 
-/* Each ends a block, so that few instructions fill the cache: mov $..., %eax; cld */
+/*
+ * Overflow the cache with distinct blocks of "mov $..., %eax; cld". The cld ends a
+ * block, so few instructions make much translated code.
+ */
 static void endless_variety(void)
 {
 	u8 *code = scenario__map(NULL, 8 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
@@ -138,7 +141,7 @@ static void endless_variety(void)
 		call_twice(jumper);
 	}
 
-	/* And more pages than it holds. */
+	/* Then overflow the cache's table of pages, with many versions of one page. */
 	memcpy(code, jumper, jumper_size);
 	for (u32 version = 0; version <= RA_CACHE_PAGES; version++) {
 		memcpy(code + PAGE / 2, &version, sizeof(version));

@@ -15,7 +15,7 @@ typedef void (*visitor)(const struct encoding *encoding);
 static struct encoding all_forms[MAX_FORMS];
 static size_t nr_forms, nr_legacy_forms;
 
-/* After @size bytes of @head: each opcode, with each ModRM byte that can select an instruction. */
+/* Visit @head followed by each opcode and each ModRM byte that can select an instruction. */
 static void walk_map(visitor visit, const u8 *head, size_t size, bool all_registers)
 {
 	struct encoding e = {};
@@ -55,7 +55,7 @@ static void walk_legacy(visitor visit)
 
 void encodings__walk(visitor visit)
 {
-	/* Each length, masked; unmasked; with broadcast or rounding; with an eviction hint. */
+	/* EVEX's last byte: each length, masked; unmasked; broadcast or rounding; eviction hint. */
 	static const u8 evex[] = { 0x09, 0x29, 0x49, 0x08, 0x48, 0x58, 0x88 };
 
 	walk_legacy(visit);
@@ -116,7 +116,7 @@ void encodings__random(struct encoding *encoding)
 	struct ra_insn insn;
 	size_t keep;
 
-	/* Vector forms are the great majority, but the integer ones have the odd cases. */
+	/* Favour the integer forms: they are few, but have most of the special cases. */
 	*encoding = forms[random_below(random_below(2) ? nr : nr_legacy_forms)];
 	ra_insn__decode(&insn, bytes, sizeof(encoding->bytes));
 

@@ -17,7 +17,7 @@ struct encoding {
 void encodings__walk(void (*visit)(const struct encoding *encoding));
 /* Points *@forms to one encoding for each mnemonic and shape of operands. Returns how many. */
 size_t encodings__forms(const struct encoding **forms);
-/* One of those, often with other prefixes, registers or constants. It may be invalid. */
+/* A random form, often with other prefixes, registers or constants. It may be invalid. */
 void encodings__random(struct encoding *encoding);
 
 #endif /* __PERF_TESTS_ENCODINGS_H */

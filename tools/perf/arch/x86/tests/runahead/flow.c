@@ -35,7 +35,7 @@ static struct arena {
  * @at: where the next byte goes
  * @base: the register that points to the data
  * @nr_functions: how many are complete. A function calls only earlier ones.
- * @functions: those
+ * @functions: where each of them starts
  * @nr_conditions: how many of @conditions there are
  * @conditions: bytes whose low four bits are a condition that may be changed
  */
@@ -72,7 +72,7 @@ static void put_op(struct program *p, const char *opcode, int mod, int reg, int 
 	put(p, mod << 6 | (reg & 7) << 3 | (rm & 7), 1);
 }
 
-/* The same, with an operand anywhere in the data. */
+/* As put_op(), with a memory operand anywhere in the data. */
 static void put_data_op(struct program *p, const char *opcode, int reg)
 {
 	put_op(p, opcode, 2, reg, p->base);
@@ -197,7 +197,7 @@ static void put_statements(struct program *p, int nesting)
 	}
 }
 
-/* Returns where it starts. It never ends. */
+/* Write a program that loops for ever, and return its entry point. */
 static u64 write_program(struct program *p)
 {
 	static const int bases[] = { RA_RAX, RA_RBP, RA_RSI, RA_R11, RA_R12 };
@@ -232,7 +232,7 @@ static bool start_program(struct stepper *s, struct program *p)
 	random_fill(arena->data, sizeof(arena->data));
 	regs->rip = write_program(p);
 	regs->rsp = (u64)(arena + 1);
-	/* One of these is the base. */
+	/* Point every register that write_program() may choose as the base at the data. */
 	regs->rax = (u64)arena->data;
 	regs->rbp = regs->rax;
 	regs->rsi = regs->rax;

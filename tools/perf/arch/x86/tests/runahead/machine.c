@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * x86-64 under the portable run-ahead tests. It measures instructions with the
- * kernel's decoder, and the engine with Zydis.
+ * What the portable run-ahead tests need from x86-64. Instruction lengths come from
+ * the kernel's decoder, so they are independent of the engine's, which is Zydis.
  */
 #include <linux/kernel.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 #include "tests/runahead/scenario.h"
 #include "tests/runahead/stepper.h"
 
-/* TF and RF, which are the debugger's. */
+/* TF and RF, which single-stepping changes. */
 #define STEPPING_FLAGS	0x10100
 
 void machine__pause(void)
@@ -95,7 +95,10 @@ void machine__excuse(struct user_regs_struct *real, const struct user_regs_struc
 /* The request is in registers: rax the code or NULL, rdx the verdict, rcx the line. */
 noinline void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line)
 {
-	/* Use the stack first, to make it present. The three instructions share a page. */
+	/*
+	 * Touch the stack, so that its page is present. The alignment keeps the call
+	 * and both int3 in one page.
+	 */
 	asm volatile("sub $128, %%rsp; push %%rax; pop %%rax\n"
 		     "lea 1f(%%rip), %%rsi\n"
 		     ".balign 16; int3; call *%%rax\n"

@@ -37,7 +37,7 @@ struct arena {
 	};
 };
 
-/* As we see it, and as the child does: below 2 GB, for 32-bit addresses to reach. */
+/* The arena in this process, and in the child: there below 2 GB, for 32-bit addresses. */
 static struct arena *ours, *theirs;
 static struct user_regs_struct first_regs;
 static union {
@@ -51,12 +51,12 @@ struct trial {
 	struct user_regs_struct	regs;
 	u8			*start, *end;
 	bool			branches;
-	/* A branch is checked by stepping, which does not suit every instruction before it. */
+	/* Has an instruction that the stepper cannot follow, so no branch may be added. */
 	bool			unsteppable;
-	/* It stores what the architecture leaves open, or the address of an x87 instruction. */
+	/* The last instruction stores undefined bytes, or the address of an x87 instruction. */
 	bool			vague_memory;
 	u64			vague_flags;
-	/* It loads x87 state from random bytes, and the CPU is free to change the reserved bits. */
+	/* The last instruction loads random x87 state, whose reserved bits the CPU may change. */
 	bool			vague_x87;
 };
 
@@ -157,7 +157,7 @@ static void begin_trial(struct trial *t)
 		*general_register(&t->regs, i) = random_value();
 }
 
-/* Random addresses would nearly all fault. */
+/* Point operand @mem into the data, since random addresses would nearly all fault. */
 static void aim(struct trial *t, const struct ra_insn *insn, const ZydisDecodedOperandMem *mem)
 {
 	int base = ra_general_register(mem->base), index = ra_general_register(mem->index);
@@ -190,7 +190,7 @@ static bool add_insn(struct trial *t, const struct encoding *encoding)
 	if (treatment == RA_REFUSE || treatment == RA_SYSCALL || ra_op_is_guess(op.kind))
 		return true;
 
-	/* The kernel's decoder does not know, as the CPU does, to ignore a misplaced REX. */
+	/* The stepper uses the kernel's decoder, which mishandles a misplaced REX prefix. */
 	t->unsteppable |= insn_decode(&other, insn.bytes, insn.info.length, INSN_MODE_64) ||
 			  other.length != insn.info.length || treatment == RA_INTERPRET;
 	if (treatment == RA_BRANCH && t->unsteppable)
@@ -246,7 +246,10 @@ static bool same_memory(struct stepper *s, const struct trial *t)
 
 	if (runahead__read(s->ra, (u64)theirs->data, predicted.data, 3 * PAGE) != 3 * PAGE)
 		return false;
-	/* The last x87 instruction was ours, and which registers count as in use is open. */
+	/*
+	 * Ignore the record of the last x87 instruction, which ran at another address
+	 * in the engine, and XSTATE_BV, in which the CPU has some freedom.
+	 */
 	predicted.fx.fop = ours->fx.fop;
 	predicted.fx.rip = ours->fx.rip;
 	predicted.fx.rdp = ours->fx.rdp;
@@ -277,7 +280,7 @@ static bool agrees(struct stepper *s, const struct trial *t)
 		faulted++;
 		return stepper__resume(s, PTRACE_CONT) != SIGTRAP;
 	}
-	/* Giving up is always allowed. The caller sees that it is not the rule. */
+	/* The engine may always give up. run_trials() checks that enough trials agree. */
 	if (s->end != RUNAHEAD_RUNNING)
 		return true;
 
@@ -285,7 +288,7 @@ static bool agrees(struct stepper *s, const struct trial *t)
 	if (t->branches)
 		return stepper__check(s, 1);
 
-	/* From now on the engine reads only its own copy. */
+	/* Have the engine copy both data pages now, before the child changes them. */
 	runahead__regs(s->ra, &predicted);
 	runahead__read(s->ra, (u64)theirs->data + PAGE - 1, &sig, 2);
 	sig = stepper__resume(s, PTRACE_CONT);
@@ -303,7 +306,7 @@ static bool run_trial(struct stepper *s, const struct trial *t)
 	memset(ours->saved, 0, sizeof(ours->saved));
 	randomise_xstate();
 
-	/* Some flags cannot be set this way, and stay as popf left them. */
+	/* Read the registers back: ptrace cannot set some flags that an earlier popf changed. */
 	if (!ptrace(PTRACE_SETREGS, s->pid, NULL, &t->regs) &&
 	    !ptrace(PTRACE_GETREGS, s->pid, NULL, &s->regs) &&
 	    !ptrace(PTRACE_SETREGSET, s->pid, NT_X86_XSTATE, &xstate_iov) && agrees(s, t))
@@ -331,7 +334,10 @@ static int run_trials(struct stepper *s)
 		struct trial t;
 
 		begin_trial(&t);
-		/* Before a cmp, the engine keeps the flags only if it knows that they are read. */
+		/*
+		 * Try each form alone, and then before a cmp. The cmp lets the engine
+		 * clobber the flags, unless it knows that the form reads them.
+		 */
 		if (i < 2 * nr && add_insn(&t, &forms[i / 2]) && i % 2 && t.end > t.start)
 			add_insn(&t, &cmp_eax_ecx);
 		for (int n = 0; i >= 2 * nr && n < MAX_INSNS; n++) {
@@ -350,7 +356,7 @@ static int run_trials(struct stepper *s)
 
 static int test__random_states(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	/* Leave the child nothing mapped on either side. */
+	/* Reserve a guard page on either side of the child's arena. */
 	size_t reserved = sizeof(*theirs) + 2 * PAGE;
 	u8 *hole = mmap(NULL, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
 	int result = TEST_FAIL;

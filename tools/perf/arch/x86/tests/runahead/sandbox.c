@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Read what the translator writes, and check that it cannot leave its sandbox.
- * The rules are stated here afresh, about the output, where the allowlist's are
- * about the input. Then check what is left to code that did get out.
+ * Decode what the translator writes, and check that it cannot leave its sandbox.
+ * These rules apply to the output, and are independent of the allowlist, which
+ * applies to the input. Then check that seccomp would still confine code that did
+ * escape.
  */
 #include <linux/kernel.h>
 #include <string.h>
@@ -16,7 +17,7 @@
 #define RANDOM_BLOCKS	40000
 #define STUBS_SIZE	8192
 
-/* Harmful or unpredictable, in ways that operands need not show. By the start of the name. */
+/* Prefixes of mnemonics that are harmful or unpredictable, whatever their operands. */
 static const char * const forbidden[] = {
 	"bnd", "clac", "clf", "cli", "clr", "clw", "clz", "cpuid", "enc", "enq", "enter", "fnsave",
 	"frstor", "fxr", "fxs", "getsec", "hlt", "hreset", "ins", "int", "inv", "iret", "ldtile",
@@ -52,7 +53,7 @@ static int register_number(ZydisRegister reg)
 	return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(reg) : -1;
 }
 
-/* The registers of the copy with its page and its count, and none of our own pointers. */
+/* Is this part of &struct ra_cpu the copy's own state, and not one of the engine's pointers? */
 static bool is_in_registers(s64 offset, size_t size)
 {
 	return (offset >= 0 && offset + size <= offsetof(struct ra_cpu, ah_of)) ||
@@ -138,7 +139,7 @@ static bool call_is_safe(size_t stub, struct rights *rights)
 	return true;
 }
 
-/* The size of what must follow a call that does not simply return, or 0. */
+/* For a stub that does not simply return: the size of the bytes that end the block. Else 0. */
 static size_t size_of_ending(size_t stub, size_t at)
 {
 	const struct ra_exit *exit = (void *)(code + at);
@@ -189,7 +190,7 @@ static bool code_is_safe(size_t at, size_t end)
 static bool translates_safely(const u8 *bytes, size_t size, size_t nr_insns)
 {
 	static struct ra_memo memo;
-	/* At times with the page's end just after the bytes, or within them. */
+	/* Sometimes place the code so that the page ends within it, or just after it. */
 	u32 offset = RA_PAGE_SIZE - 1 - random_below(random_below(4) ? RA_PAGE_SIZE : size);
 	size_t length = ra_block__translate(&memo, bytes, size, offset, code + STUBS_SIZE, code);
 
@@ -206,7 +207,7 @@ static bool translates_safely(const u8 *bytes, size_t size, size_t nr_insns)
 static bool met[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 static ZydisDecoder other_decoders[2];
 
-/* What only decodes in another mode can never be in a 64-bit program. */
+/* Count as met the mnemonics that decode only in other modes, which the engine never sees. */
 static void meet_in_other_modes(const struct encoding *encoding)
 {
 	ZydisDecodedInstruction info;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A comparison with the CPU sees only one vendor. These tables hold on both.
+ * Check which encodings are refused because Intel and AMD differ on them. A
+ * comparison with the CPU cannot do so, since it sees only one vendor.
  */
 #include <linux/kernel.h>
 
@@ -16,7 +17,7 @@ struct example {
 
 #define EXAMPLE(name, bytes)	{ name, bytes, sizeof(bytes) - 1 }
 
-/* Each is as long as Intel takes it to be. */
+/* Encodings that must be refused. Each has the length that Intel gives it. */
 static const struct example disputed[] = {
 	EXAMPLE("prefetch of a register",	"\x0f\x0d\xc0"),
 	EXAMPLE("prefetchw of a register",	"\x0f\x0d\xc9"),
@@ -77,7 +78,7 @@ static const struct example disputed[] = {
 	EXAMPLE("Intel's xtest",		"\x0f\x01\xd6"),
 };
 
-/* They resemble those above, and compilers, linkers and C libraries emit them. */
+/* Similar encodings that must be accepted: compilers, linkers and C libraries emit them. */
 static const struct example ordinary[] = {
 	EXAMPLE("rep ret",			"\xf3\xc3"),
 	EXAMPLE("bnd ret",			"\xf2\xc3"),

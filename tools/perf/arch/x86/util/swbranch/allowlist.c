@@ -89,7 +89,7 @@ static bool is_native_register(const ZydisDecodedOperand *operand)
 	ZydisRegister reg = operand->reg.value;
 	int general = ra_general_register(reg), class = ZydisRegisterGetClass(reg);
 
-	/* Another register stands in for rsp, which takes a field to name it in. */
+	/* The translator replaces rsp with another register, so a field must encode it. */
 	if (general == RA_RSP)
 		return operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG ||
 		       operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM ||
@@ -205,7 +205,7 @@ static enum ra_treatment treat_gather(const struct ra_insn *insn, struct ra_op *
 	return interpret(op, RA_OP_GATHER);
 }
 
-/* With a bit number in a register, these reach far outside their memory operand. */
+/* With a bit number in a register, bt, bts, btr and btc can reach far outside the operand. */
 static enum ra_treatment treat_bit_test(const struct ra_insn *insn, struct ra_op *op,
 					enum ra_op_kind kind)
 {
@@ -274,7 +274,7 @@ static enum ra_treatment treat_by_category(const struct ra_insn *insn, struct ra
 	}
 }
 
-/* Zydis 4.0 takes r13d for the base of this 32-bit address, which has none. */
+/* A 32-bit address with mod 0 and SIB base 5 has no base, but Zydis 4.0 can report r13d. */
 static bool is_misdecoded(const ZydisDecodedInstruction *info)
 {
 	return info->address_width == 32 && info->attributes & ZYDIS_ATTRIB_HAS_SIB &&

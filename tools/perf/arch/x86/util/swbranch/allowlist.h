@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What may be done with each instruction. This is the first of two barriers:
- * a RA_NATIVE instruction runs in the engine's process, which is confined too.
+ * Decides how each instruction is run, if at all. This is the first of two defences.
+ * The second is the confinement of the engine's process, in which RA_NATIVE
+ * instructions run.
  */
 #ifndef __PERF_RUNAHEAD_ALLOWLIST_H
 #define __PERF_RUNAHEAD_ALLOWLIST_H
@@ -60,7 +61,7 @@ static inline int ra_general_register(ZydisRegister reg)
 	return -1;
 }
 
-/* The place of @bits among ra_access_sizes, or -1. */
+/* The index in ra_access_sizes of an operand of @bits bits, or -1. */
 int ra_access_index(unsigned int bits);
 
 #endif /* __PERF_RUNAHEAD_ALLOWLIST_H */

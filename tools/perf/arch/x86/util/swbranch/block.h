@@ -13,7 +13,7 @@
 
 #define RA_MAX_INSN_SIZE	15
 #define RA_MAX_BLOCK_INSNS	64
-/* No instruction's translation is longer than this, nor are a block's start and end. */
+/* The most bytes that one instruction translates to, or that a block's entry and exit take. */
 #define RA_MAX_INSN_CODE	256
 #define RA_MAX_BLOCK_CODE	((RA_MAX_BLOCK_INSNS + 1) * RA_MAX_INSN_CODE)
 
@@ -23,7 +23,10 @@ enum ra_op_kind {
 	RA_OP_BT, RA_OP_BTS, RA_OP_BTR, RA_OP_BTC,
 	RA_OP_CLD, RA_OP_STD, RA_OP_PUSHF, RA_OP_POPF,
 	RA_OP_XLAT, RA_OP_RDFSBASE, RA_OP_RDGSBASE, RA_OP_RDSSP, RA_OP_XGETBV,
-	/* These give the thread other answers than they give us. */
+	/*
+	 * Guesses: these read the clock or the CPU's identity, so the thread's
+	 * results may differ.
+	 */
 	RA_OP_RDTSC, RA_OP_RDTSCP, RA_OP_RDPID, RA_OP_CPUID,
 	RA_OP_VZEROUPPER, RA_OP_VZEROALL, RA_OP_GATHER,
 	RA_OP_FXSAVE, RA_OP_FXRSTOR, RA_OP_XSAVE, RA_OP_XSAVEC, RA_OP_XRSTOR,
@@ -44,9 +47,9 @@ enum ra_repeat { RA_ONCE, RA_REPEAT, RA_REPEAT_WHILE_EQUAL, RA_REPEAT_UNTIL_EQUA
  * @reg: its register operand
  * @index: a gather's index register
  * @index_size: the size of each index
- * @scale: what they are multiplied by
+ * @scale: what each index is multiplied by
  * @mask: a gather's mask register
- * @lanes: how many elements it loads
+ * @lanes: how many elements a gather loads
  *
  * The address of an explicit memory operand is in RA_RESULT.
  */
@@ -64,11 +67,11 @@ struct ra_op {
 
 /**
  * enum ra_exit_kind - why translated code hands back to C
- * @RA_EXIT_LINK: it goes on in this page. The exit may become a jump to that block.
+ * @RA_EXIT_LINK: the next block is in this page, so the exit may be patched into a jump to it
  * @RA_EXIT_STRADDLE: the next instruction reaches into the next page
  * @RA_EXIT_INTERPRET: the block's last instruction is for the interpreter
- * @RA_EXIT_SYSCALL: it is a system call
- * @RA_EXIT_SYSCALL_32: it is one with the numbers of 32-bit programs
+ * @RA_EXIT_SYSCALL: the block's last instruction is a system call
+ * @RA_EXIT_SYSCALL_32: likewise, but in the 32-bit ABI
  * @RA_EXIT_REFUSED: the next instruction is refused
  */
 enum ra_exit_kind {
@@ -88,7 +91,7 @@ struct ra_exit {
 	struct ra_op	op[];
 } __packed;
 
-/* Of the call, and of the jump that may replace it. */
+/* The size of a call of RA_STUB_EXIT, and of the jump that may replace it. */
 #define RA_CALL_SIZE	5
 
 struct ra_memo;

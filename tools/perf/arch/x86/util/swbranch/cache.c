@@ -81,7 +81,7 @@ static struct ra_code_tlb_entry *tlb_entry(struct ra_cache *cache)
 	return &cache->cpu->code_tlb[cache->cpu->page / RA_PAGE_SIZE % RA_CODE_TLB_ENTRIES];
 }
 
-/* The table of the page that is about to run, or NULL. */
+/* The table of blocks for the page that is about to run, or NULL if the page is unreadable. */
 static u32 *find_table(struct ra_cache *cache)
 {
 	struct ra_code_tlb_entry *entry = tlb_entry(cache);
@@ -107,7 +107,7 @@ bool ra_cache__ran_stale_code(struct ra_cache *cache)
 	return page->fingerprint != ra_shadow__fingerprint(cache->shadow, cache->cpu->page);
 }
 
-/* The slot of the block at @offset. If it has none: an empty one, or one that is emptied. */
+/* The slot of the block at @offset, or else an empty one, for which a block may be evicted. */
 static u32 *find_slot(u32 *blocks, u32 offset)
 {
 	u32 *own = &blocks[offset / 4];
@@ -165,7 +165,7 @@ const u8 *ra_cache__find(struct ra_cache *cache, const struct ra_exit *from)
 	u32 offset = ip % RA_PAGE_SIZE, link = 0, *blocks, *slot;
 	bool straddles = from && from->kind == RA_EXIT_STRADDLE;
 
-	/* After a write to code, @from may be of another content of the page. */
+	/* Link no exit after a write to code: @from may belong to the page's old content. */
 	if (from && from->kind == RA_EXIT_LINK &&
 	    cache->code_version == cache->shadow->code_version)
 		link = (const u8 *)from - RA_CALL_SIZE - cache->runnable;
@@ -185,7 +185,7 @@ const u8 *ra_cache__find(struct ra_cache *cache, const struct ra_exit *from)
 
 	slot = find_slot(blocks, offset);
 	if (!*slot) {
-		/* An exit at the very end needs no jump: the new block takes its place. */
+		/* If the exit is the last code in the cache, overwrite it with the new block. */
 		if (link + RA_CALL_SIZE + sizeof(*from) == cache->code_used) {
 			cache->code_used = link;
 			link = 0;

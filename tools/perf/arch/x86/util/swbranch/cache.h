@@ -13,7 +13,7 @@
 #include "memo.h"
 #include "util/swbranch/memory/shadow.h"
 
-/* The cache is emptied when it reaches either. */
+/* The cache is emptied when it reaches either of these limits. */
 #define RA_CACHE_CODE_SIZE	SZ_32M
 #define RA_CACHE_PAGES		4096
 
@@ -23,7 +23,7 @@
  * struct ra_code_page - one content of a page of code
  * @node: in the hash table
  * @fingerprint: of that content
- * @blocks: see RA_PROBES
+ * @blocks: the table of its translated blocks, described at RA_PROBES
  */
 struct ra_code_page {
 	struct hlist_node	node;
@@ -43,17 +43,17 @@ struct ra_straddler {
 
 /**
  * struct ra_cache - the cache
- * @cpu: has the TLB of code
+ * @cpu: the copy, whose code_tlb the cache fills
  * @shadow: the copy's memory
  * @code: the stubs and the translations, for writing
  * @runnable: the same memory, for running
  * @code_used: how much of it is in use
- * @code_version: that of @shadow, when the TLB was last emptied
+ * @code_version: @shadow's code_version when code_tlb was last emptied
  * @nr_pages: how many of @pages are in use
- * @by_fingerprint: those
- * @straddlers: by their keys
- * @memo: for the translator
- * @pages: in the order in which they were met
+ * @by_fingerprint: a hash table of the pages in use
+ * @straddlers: instructions that lie in two pages, indexed by a hash of their keys
+ * @memo: the instructions that the translator has decoded
+ * @pages: the pages of code, in the order in which they were met
  */
 struct ra_cache {
 	struct ra_cpu		*cpu;
@@ -69,17 +69,17 @@ struct ra_cache {
 	struct ra_code_page	pages[RA_CACHE_PAGES];
 };
 
-/* @cache is zeroed. Sets errno on failure. */
+/* @cache must be zeroed. Sets errno on failure. */
 bool ra_cache__init(struct ra_cache *cache, struct ra_cpu *cpu, struct ra_shadow *shadow);
 void ra_cache__exit(struct ra_cache *cache);
-/* Forget where pages of code are, if the copy's code may have changed. */
+/* Empty the TLB of code if the copy's code may have changed. */
 void ra_cache__sync(struct ra_cache *cache);
 /* Fault in the memory that the next translations will take. */
 void ra_cache__prefault(struct ra_cache *cache);
 
 /*
  * The translation of the code at the copy's ip, or NULL if that cannot be read.
- * @from is the exit that led there, or NULL. It may be overwritten.
+ * @from is the exit that led there, or NULL. Linking may overwrite that exit.
  */
 const u8 *ra_cache__find(struct ra_cache *cache, const struct ra_exit *from);
 /* Has the page whose code has just run been changed meanwhile? */

@@ -13,13 +13,14 @@
 #include "../../../../util/swbranch/memory/tlb.h"
 
 /*
- * The routines that translated code calls lie RA_STUB_SIZE apart in ra_stubs. All
- * may change rsi and r11.
+ * Stubs are the routines that translated code calls. They lie RA_STUB_SIZE apart in
+ * ra_stubs, and all may change rsi and r11.
  *
- * The first ones turn the thread's address in rsi into ours, or abandon the run.
- * PUSH and POP take the address from the copy's rsp, which they move. From ACCESS
- * on there is one for reading and one for writing each of ra_access_sizes. These
- * change the flags: add KEEPING_FLAGS for the twin that does not.
+ * The access stubs turn the thread's address in rsi into a pointer to our copy of
+ * that memory, or abandon the run. PUSH and POP take the address from the copy's rsp,
+ * which they move. From ACCESS on there is a read stub and a write stub for each of
+ * ra_access_sizes. All clobber the flags: add KEEPING_FLAGS to a stub's number for a
+ * version that does not.
  */
 #define RA_STUB_SIZE		128
 #define RA_STUB_PUSH		0
@@ -32,7 +33,7 @@
 #define RA_STUB_EXIT		41
 /* Log the branch whose &struct ra_site is in r11, and whose target is in this page. */
 #define RA_STUB_NEAR		42
-/* The same for one to the address in rsi. Then as RA_STUB_FIND. */
+/* Log a branch to the address in rsi, and then go on as RA_STUB_FIND. */
 #define RA_STUB_FAR		43
 /* Point r11 at the translation of the code at rsi, or end the run. */
 #define RA_STUB_FIND		44
@@ -64,9 +65,10 @@
 
 #define RA_CODE_TLB_ENTRIES	512
 /*
- * A page of code has a table of its blocks, with a slot for each four bytes. A
- * block is in one of the RA_PROBES slots from its own on. A slot holds where the
- * translation starts, above the low RA_TAG_BITS bits of the block's address.
+ * A page of code has a hash table of its blocks, with a slot for each four bytes. The
+ * block at an offset is in one of the RA_PROBES slots from offset / 4 on. A slot
+ * holds the translation's offset in the cache, shifted left by RA_TAG_BITS, and below
+ * that the low bits of the block's address as a tag.
  */
 #define RA_PROBES		8
 #define RA_TAG_BITS		7
@@ -91,7 +93,7 @@ enum ra_reg {
 	RA_IP,
 	RA_FS_BASE,
 	RA_GS_BASE,
-	/* A value on its way, or an address for the interpreter. */
+	/* A temporary, such as a value being pushed, or an address for the interpreter. */
 	RA_RESULT,
 	RA_NR_REGS,
 };
@@ -108,9 +110,9 @@ enum ra_reg {
 struct runahead_branch;
 
 /**
- * struct ra_site - a branch instruction, in the layout of a &struct runahead_branch's end
+ * struct ra_site - a branch, laid out like the last 8 bytes of a &struct runahead_branch
  * @from: its offset in its page
- * @to: for RA_STUB_NEAR, its target's
+ * @to: for RA_STUB_NEAR, its target's offset in the same page
  * @kind: with the next three, see &struct branch_desc
  * @len: see @kind
  * @conditional: see @kind
@@ -128,7 +130,7 @@ struct ra_site {
 /**
  * struct ra_code_tlb_entry - a page of code that this burst has looked at
  * @page: its address. All ones if the entry is empty.
- * @blocks: its table
+ * @blocks: its table of blocks
  */
 struct ra_code_tlb_entry {
 	u64	page;
@@ -142,19 +144,19 @@ struct ra_code_tlb_entry {
  * @regs: indexed by &enum ra_reg. RA_IP means nothing during a run.
  * @ah_of: the status flags, as "lahf; seto %al" leaves them in ax
  * @x87_is_lent: the CPU holds the x87 state of @fx
- * @has_shadow_stack: the thread runs with one
+ * @has_shadow_stack: the thread runs with a shadow stack
  * @other_flags: the rest of the flags
  * @host_rsp: our own stack, during a run
- * @miss: finds what @tlb lacks: returns a pointer to @size bytes, or NULL
+ * @miss: called on a miss in @tlb. Returns a pointer to @size bytes, or NULL
  * @limit: RA_STUB_FIND ends the run once @instructions has reached this
- * @branches_left: the run ends when it has logged so many more
- * @log: where the next one goes
- * @code: what the slots of a page's table count from
+ * @branches_left: how many more branches may be logged before the run ends
+ * @log: where the next branch is logged
+ * @code: the start of the translations, to which a table of blocks holds offsets
  * @mask: the AVX-512 mask registers
  * @vector: the xmm, ymm and zmm registers
  * @fx: the x87 state and MXCSR. Its xmm registers mean nothing.
- * @tlb: indexed by the low bits of the page number
- * @code_tlb: likewise
+ * @tlb: the pages of data last used, indexed by the low bits of the page number
+ * @code_tlb: the same for pages of code
  */
 struct ra_cpu {
 	u64	instructions;
@@ -189,14 +191,14 @@ static inline void ra_cpu__set_flags(struct ra_cpu *cpu, u64 flags)
 	cpu->other_flags = flags & ~RA_FLAGS_STATUS;
 }
 
-/* To be copied to within the reach of translated code. */
+/* The stubs. The cache copies them next to its translations, within reach of a near call. */
 extern const u8 ra_stubs[], ra_stubs_end[];
 /* The sizes, in bytes, that a memory operand can have. Ends with 0. */
 extern const u8 ra_access_sizes[];
 
 /* Run translated code from @code on. Returns an RA_RUN_* value, or the exit that it took. */
 unsigned long ra_cpu__run(struct ra_cpu *cpu, const void *code);
-/* Where a block that faults goes on. */
+/* Where the signal handler resumes after a fault in translated code. */
 extern const u8 ra_cpu__run_fault[];
 
 #endif /* __ASSEMBLER__ */

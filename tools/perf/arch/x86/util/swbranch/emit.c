@@ -188,7 +188,7 @@ void ra_emit__vector(struct ra_emitter *e, ZydisRegister reg, bool legacy, bool 
 		ra_emit__byte(e, not_r | (store || class == ZYDIS_REGCLASS_YMM ? 0x7c : 0x78));
 	}
 	ra_emit__byte(e, 0x10 | store);
-	/* Too far for an 8-bit displacement, which EVEX would scale. */
+	/* The offset never fits an 8-bit displacement, so EVEX's scaling of those is no concern. */
 	emit_modrm(e, id, field(offsetof(struct ra_cpu, vector) + id * 64));
 }
 

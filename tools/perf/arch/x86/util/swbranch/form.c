@@ -42,7 +42,10 @@ static void describe_memory(struct ra_memory *memory, const struct ra_insn *insn
 	};
 }
 
-/* Many "written" registers keep some or all of their value. Those of plain moves do not. */
+/*
+ * Is @operand's old value irrelevant? Many registers that Zydis calls written keep
+ * some or all of their value, so trust only plain moves of 32 bits or more.
+ */
 static bool is_overwritten(const struct ra_insn *insn, const ZydisDecodedOperand *operand)
 {
 	ZydisMnemonic mnemonic = insn->info.mnemonic;
@@ -106,7 +109,10 @@ static u8 needs_of(const struct ra_insn *insn, const struct ra_native *native)
 	return native->nr_vectors && !native->is_legacy ? RA_NEEDS_VZEROUPPER : 0;
 }
 
-/* Keep the prefixes that select an operation. Segment and address size are dealt with. */
+/*
+ * Copy the prefixes that select an operation. Drop segment and address-size prefixes,
+ * which ra_emit__address() has already applied.
+ */
 static u8 *copy_prefixes(u8 *at, const struct ra_insn *insn, u8 rex_mask)
 {
 	const ZydisDecodedInstructionRaw *raw = &insn->info.raw;
@@ -246,7 +252,7 @@ unsigned int ra_form__key_size(const struct ra_form *form, const struct ra_insn 
 	const ZydisDecodedInstructionRaw *raw = &insn->info.raw;
 	const ZydisDecodedOperand *operand;
 
-	/* The number of an "int" decides its treatment, and EVEX scales its displacement. */
+	/* Later bytes can matter: the vector of an "int", or a displacement that EVEX scales. */
 	if (form->treatment == RA_REFUSE || form->treatment == RA_SYSCALL ||
 	    (insn->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
 	     insn->info.encoding != ZYDIS_INSTRUCTION_ENCODING_VEX))

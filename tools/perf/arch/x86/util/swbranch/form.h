@@ -17,11 +17,11 @@
 /* What an instruction does with the status flags that it finds. */
 enum ra_flags_use { RA_FLAGS_READ, RA_FLAGS_IGNORED, RA_FLAGS_REPLACED };
 
-/* What a block with such an instruction must do before it, and after. */
+/* The block must load the x87 state at its start, or run vzeroupper at its end. */
 #define RA_NEEDS_X87		0x1
 #define RA_NEEDS_VZEROUPPER	0x2
 
-/* Where a number is among an instruction's bytes. */
+/* The place of a displacement or an immediate among an instruction's bytes. */
 struct ra_field {
 	u8	offset;
 	u8	size;
@@ -60,10 +60,11 @@ struct ra_memory {
  * @written_vectors: which of @vectors it may change, as a mask
  * @nr_vectors: how many there are
  * @is_legacy: it has neither VEX nor EVEX
- * @stack_fields: 1, 8 or 9: times the stand-in for rsp, this completes the end of @head
- * @tail: where its bytes after the operands start
- * @head_size: of @head
- * @head: its bytes before those, with (%rax) as the memory operand and rax for rsp
+ * @stack_fields: where @head's last byte names rsp: 1 for bits 0-2, 8 for bits 3-5, 9 for
+ *	both, or 0. Multiply by a register's number to put that register there.
+ * @tail: the offset of the bytes, such as an immediate, that follow @head unchanged
+ * @head_size: the length of @head
+ * @head: its bytes before @tail, with (%rax) as the memory operand and rax for rsp
  */
 struct ra_native {
 	u16	used;

@@ -11,9 +11,9 @@
 #include "interpret.h"
 #include "xstate.h"
 
-/* The budget is in bytes copied in bulk. One element at a time costs about this many. */
+/* Slow instructions have a budget, in bytes of bulk copying. This is one string step's cost. */
 #define STEP_COST	128
-/* And so does cpuid, in a virtual machine. */
+/* The cost of cpuid, which traps in a virtual machine. */
 #define CPUID_COST	2048
 /* What user mode can change with popf, short of TF and AC: the status flags, DF, NT and ID. */
 #define POPF_FLAGS	(RA_FLAGS_STATUS | RA_FLAG_DF | BIT(14) | BIT(21))
@@ -108,7 +108,7 @@ static u64 string_bulk(const struct ra_op *op, struct ra_cpu *cpu, struct ra_sha
 		if (!from)
 			return 0;
 		count = min(count, ra_left_in_page(regs[RA_RSI]) / op->size);
-		/* A copy that runs into its own output repeats it. */
+		/* A forward copy that overlaps its output repeats a pattern, unlike memmove(). */
 		if (to > from)
 			count = min(count, (u64)(to - from) / op->size);
 		memmove(to, from, count * op->size);
@@ -197,7 +197,7 @@ static enum runahead_end pop_flags(struct ra_cpu *cpu, struct ra_shadow *shadow)
 	return RUNAHEAD_RUNNING;
 }
 
-/* As Linux keeps it in the register that rdtscp and rdpid read. */
+/* The CPU and node numbers, as Linux encodes them in TSC_AUX for rdtscp and rdpid. */
 static u32 cpu_and_node(void)
 {
 	unsigned int cpu = 0, node = 0;
@@ -264,7 +264,7 @@ enum runahead_end ra_op__interpret(const struct ra_op *op, struct ra_cpu *cpu,
 			     regs[op->kind == RA_OP_RDFSBASE ? RA_FS_BASE : RA_GS_BASE]);
 		return RUNAHEAD_RUNNING;
 	case RA_OP_RDSSP:
-		/* Without one it is a NOP, which is how unwinders ask. */
+		/* Without a shadow stack rdssp is a NOP, which is how unwinders test for one. */
 		return cpu->has_shadow_stack ? RUNAHEAD_END_INSTRUCTION : RUNAHEAD_RUNNING;
 	case RA_OP_RDTSCP:
 		regs[RA_RCX] = cpu_and_node();

@@ -14,7 +14,7 @@
 /**
  * struct ra_memo - a trie over the bytes that decide a form. All zeroes is empty.
  * @last_node: the last of @nodes in use
- * @nr_forms: how many of @forms are
+ * @nr_forms: how many of @forms are in use
  * @forms: the leaves
  * @nodes: for each next byte: 0, another node, or RA_MEMO_NODES plus a leaf
  */
@@ -26,8 +26,8 @@ struct ra_memo {
 };
 
 /*
- * The form of the instruction at @bytes, or NULL if it is longer than @size. The
- * result may be @room. What is no instruction is refused.
+ * The form of the instruction at @bytes, or NULL if it is longer than @size. A form
+ * that the memo lacks is built in @room. Invalid bytes give a form with RA_REFUSE.
  */
 const struct ra_form *ra_memo__decode(struct ra_memo *memo, const u8 *bytes, size_t size,
 				      struct ra_form *room);

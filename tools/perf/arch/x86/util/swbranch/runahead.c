@@ -18,7 +18,7 @@
 #include "xstate.h"
 
 #define SLOW_BUDGET	SZ_1M
-/* A write to code has its page looked at anew, and perhaps translated anew. */
+/* What a write to code takes from the slow budget: its page must be fingerprinted again. */
 #define CODE_WRITE_COST	SZ_4K
 
 /**
@@ -28,8 +28,8 @@
  * @end: what has ended this burst, if anything has
  * @has_guessed: see runahead__has_guessed()
  * @syscall_nr: after RUNAHEAD_END_SYSCALL, see &struct syscall
- * @slow_budget: how much more work slow instructions may do in it
- * @prefaulted: the size of the stores at the last prefault
+ * @slow_budget: how much more work slow instructions may do in this burst
+ * @prefaulted: the bytes of translations and pages in use at the last prefault
  * @state: the thread's registers
  * @exit: the exit at which the last run ended, or NULL
  * @code_write: where @cpu's log stood when this run first wrote to code, or NULL
@@ -187,7 +187,7 @@ void runahead__prefault(struct runahead *ra)
 	ra_kept__prefault(&ra->shadow.kept);
 }
 
-/* Will the kernel take the thread back to its system call? These errors are its own. */
+/* Will the kernel restart the thread's system call? 512 to 516 span the ERESTART* codes. */
 static bool restarts_syscall(const struct user_regs_struct *regs)
 {
 	s64 error = -regs->rax;
@@ -228,7 +228,10 @@ void runahead__start(struct runahead *ra, const struct arch_state *state)
 		ra->end = RUNAHEAD_RUNNING;
 }
 
-/* The copy's MXCSR and x87 state are lent to the CPU. What a run calls does no arithmetic. */
+/*
+ * Run @code with the copy's MXCSR and, if needed, its x87 state in the CPU. That is
+ * safe because the C code that a run calls does no floating-point arithmetic.
+ */
 static unsigned long run_code(struct ra_cpu *cpu, const u8 *code)
 {
 	unsigned long result;
@@ -288,7 +291,7 @@ static enum runahead_end run_once(struct runahead *ra)
 	ra->code_write = NULL;
 	result = run_code(&ra->cpu, code);
 
-	/* We may have run what the thread will not. */
+	/* The code wrote to its own page, so drop the branches logged since: they may be stale. */
 	if (unlikely(ra->code_write) && ra_cache__ran_stale_code(&ra->cache)) {
 		ra->cpu.log = ra->code_write;
 		return RUNAHEAD_END_INSTRUCTION;

@@ -122,7 +122,7 @@ ra_cpu__run_fault:
 	.endr
 .endm
 
-/* Log the site in r11, but for its target. Leaves rsi at the entry and rcx at the page. */
+/* Start a log entry for the ra_site in r11. Leaves the entry in rsi and the page in rcx. */
 .macro begin_entry
 	mov	CPU(LOG), %rsi
 	mov	%r11, RA_BRANCH_INSTRUCTIONS(%rsi)
@@ -132,7 +132,7 @@ ra_cpu__run_fault:
 	mov	%r11, RA_BRANCH_FROM(%rsi)
 .endm
 
-/* Its target is in r11. End the run if the entry is the last. None of this changes the flags. */
+/* Finish the entry with the target in r11. Go to 1f if the log is full. Keeps the flags. */
 .macro finish_entry
 	mov	%r11, RA_BRANCH_TO(%rsi)
 	mov	CPU(INSTRUCTIONS), %ecx
@@ -169,7 +169,7 @@ ra_stubs:
 	fxrstor64 CPU(FX)
 1:	end_stub 1
 
-	/* The result is on the stack: the return address, or what has replaced it. */
+	/* The run's result is on the stack: the ra_exit's address, or an RA_RUN_* value. */
 	begin_stub RA_STUB_EXIT
 .Lexit:
 	pop	%r11
@@ -254,6 +254,7 @@ ra_stubs:
 	end_run	%r11
 
 /*
+ * A miss in the TLB: call ra_cpu::miss for the address in rsi, with size << 1 | write in r11.
  * The thread's rax is on the stack, and ax holds its flags if they matter. No vector
  * register is live here: an instruction loads them after its address. The second
  * r10 aligns the stack.

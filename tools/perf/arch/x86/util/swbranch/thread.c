@@ -25,7 +25,7 @@ bool arch_state__fetch(struct arch_state *state, pid_t tid)
 	return !ptrace(PTRACE_GETREGS, tid, NULL, &state->regs) && ra_xstate__fetch(state, tid);
 }
 
-/* Every stop shows all the registers. */
+/* Nothing to do: on x86, every ptrace stop shows all the registers. */
 void arch_state__unhide(struct arch_state *state __maybe_unused,
 			const struct syscall *call __maybe_unused)
 {
@@ -151,7 +151,7 @@ bool arch_syscall__exec(pid_t tid, u64 path, u64 argv, u64 envp)
 	regs.rdi = path;
 	regs.rsi = argv;
 	regs.rdx = envp;
-	/* Within the entry point's page: if the first write succeeds, all do. */
+	/* Use the start of the entry point's page, so that if the first write succeeds, all do. */
 	regs.rip &= PAGE_MASK;
 	for (size_t i = 0; i < ARRAY_SIZE(code.words); i++) {
 		if (ptrace(PTRACE_POKETEXT, tid, regs.rip + i * sizeof(u64), code.words[i]))

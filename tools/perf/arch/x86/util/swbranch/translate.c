@@ -85,7 +85,7 @@ static void translate_push(struct ra_emitter *e, const struct ra_form *form)
 {
 	int slot = form->first;
 
-	/* These are read before rsp moves. */
+	/* A memory operand, or rsp itself, must be read before the push moves rsp. */
 	if (form->memory.is_there || slot == RA_RSP) {
 		slot = RA_RESULT;
 		ra_emit__set(e, slot, first_operand(e, form));
@@ -127,7 +127,7 @@ static void push_return_address(struct ra_emitter *e)
 	ra_emit__write(e, RA_R11);
 }
 
-/* All that a branch does but to go there. A target that is not direct ends up in rsi. */
+/* Emit a branch's effects on the stack. The target of a return or indirect branch goes in rsi. */
 static void prepare_branch(struct ra_emitter *e, const struct ra_form *form)
 {
 	enum branch_kind kind = form->site.kind;
@@ -190,7 +190,7 @@ static void exit_to_c(struct ra_emitter *e, enum ra_exit_kind kind, u32 next)
 	ra_emit__bytes(e, &(struct ra_exit) { .kind = kind, .next = next }, sizeof(struct ra_exit));
 }
 
-/* Each has its own jump, so that the CPU predicts them apart. */
+/* The jump is in the block, not in the stub, so that the CPU predicts each one separately. */
 static void jump_by_lookup(struct ra_emitter *e, int stub)
 {
 	ra_emit__call(e, stub);
@@ -278,9 +278,9 @@ static void end_block(struct ra_emitter *e, const struct ra_form *last)
  * struct decoded - the instructions of a block
  * @nr: how many there are
  * @is_cut: the next one does not fit in the bytes
- * @needs: what any of them needs
- * @dead_flags: those that find flags which nothing will read, as a mask
- * @forms: theirs
+ * @needs: the RA_NEEDS_* bits of all of them
+ * @dead_flags: a bit for each instruction before which the flags are dead
+ * @forms: the form of each instruction
  * @room: for the forms that the memo does not keep
  */
 struct decoded {

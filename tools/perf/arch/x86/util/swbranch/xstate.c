@@ -123,7 +123,7 @@ static void load(struct ra_cpu *cpu, const struct image *image, u64 components)
 	}
 }
 
-/* Every component is called in use, as the architecture allows. */
+/* Saved components, except MPX's, are marked in use even in their initial state, as is allowed. */
 static void save(const struct ra_cpu *cpu, struct image *image, u64 components)
 {
 	for (int i = 0; i < NR_COMPONENTS; i++) {
@@ -227,7 +227,7 @@ enum runahead_end ra_xstate__transfer(struct ra_cpu *cpu, struct ra_shadow *shad
 		image.layout = components | COMPACTED;
 		save(cpu, &image, components);
 	} else {
-		/* XSAVE neither looks at this field nor changes it. */
+		/* Plain XSAVE neither reads nor changes XCOMP_BV, which is our "layout". */
 		u64 layout = image.layout;
 
 		image.layout = 0;

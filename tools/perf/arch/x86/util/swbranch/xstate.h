@@ -11,7 +11,7 @@
 #include "util/swbranch/arch.h"
 #include "util/swbranch/memory/shadow.h"
 
-/* Ask the CPU what it has. Comes before the rest. */
+/* Find out which XSAVE components the CPU has. Call it before the functions below. */
 void ra_xstate__probe(void);
 /* XCR0, or 0 without XSAVE. */
 u64 ra_xstate__enabled(void);
@@ -20,7 +20,7 @@ bool ra_xstate__has_zmm(void);
 
 /* Copy the registers of stopped tracee @tid into @state. Needs no probe. */
 bool ra_xstate__fetch(struct arch_state *state, pid_t tid);
-/* Copy them from there into @cpu. */
+/* Copy the vector and x87 registers from @state into @cpu. */
 void ra_xstate__load(struct ra_cpu *cpu, const struct arch_state *state);
 /* Carry out RA_OP_FXSAVE, RA_OP_FXRSTOR, RA_OP_XSAVE, RA_OP_XSAVEC or RA_OP_XRSTOR. */
 enum runahead_end ra_xstate__transfer(struct ra_cpu *cpu, struct ra_shadow *shadow,
