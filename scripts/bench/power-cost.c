@@ -45,7 +45,7 @@ static int compare(const void *a, const void *b)
 	return *(const long *)a - *(const long *)b;
 }
 
-/* The median round, as the kernel has other work too. A filter that it refuses prints nothing. */
+/* Print the median cost, as the kernel has other work too. Print nothing for a refused filter. */
 static void measure(const struct loop *loop, __u64 filter)
 {
 	struct branch_event event;

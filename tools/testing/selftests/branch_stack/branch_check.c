@@ -157,7 +157,7 @@ static bool label_wanted(const struct branch_event *event, int label)
 	       (!kinds || (kinds & (BR(ANY) | classes[labels[label].class].words)));
 }
 
-/* The wanted branch that the loop takes last before this wanted one. */
+/* The last label before @label, going round the loop, that the event's filter selects. */
 static int previous_wanted(const struct branch_event *event, int label)
 {
 	do {
@@ -166,7 +166,7 @@ static int previous_wanted(const struct branch_event *event, int label)
 	return label;
 }
 
-/* What holds for every entry, in the labelled program or not. */
+/* Check the rules for any entry, in the labelled program or not. Returns the fault, or NULL. */
 static const char *entry_fault(const struct branch_event *event,
 			       const struct perf_branch_entry *entry)
 {
@@ -192,13 +192,13 @@ static const char *entry_fault(const struct branch_event *event,
 	return NULL;
 }
 
-/* Return the entry's label, or -1. @newer is that of the entry before it. */
+/* Return the entry's label, or -1. @newer is the label of the next newer entry, or -1. */
 static int check_labelled(struct branch_event *event, const struct perf_branch_entry *entry,
 			  int newer)
 {
 	int label;
 
-	/* An interrupt may come from the program, but is not its doing. */
+	/* Skip entries from outside the loop, and interrupts, which lead into the kernel. */
 	if (entry->from < (unsigned long)labelled_start ||
 	    entry->from >= (unsigned long)labelled_end || branch_in_kernel(entry->to))
 		return -1;

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The tree's own, so that the tests build without "make headers" on an older system. */
+/* The tree's own header, so that the tests build on an older system without installed ones. */
 #include "../../../include/uapi/linux/perf_event.h"
 #include "branch_labels.h"
 
@@ -84,7 +84,7 @@ bool branch_events_sample(struct branch_event *events, int nr, void (*work)(void
  */
 bool branch_events_exact(struct branch_event *events, int nr);
 
-/* Open an event with this filter on the caller, and do the same. */
+/* Open an event with this filter on the calling thread, and run branch_events_exact() on it. */
 bool branch_filter_exact(__u64 filter);
 
 /* The filter as "perf record -j" spells it, in a static buffer. */

@@ -66,7 +66,7 @@ static void enter_and_leave_kernel(void)
 	}
 }
 
-/* The checker refuses what an event did not ask for. On Intel the two take turns. */
+/* Neither of two events may see the other's branches. On Intel the two take turns. */
 static bool each_gets_its_own(__u64 first, __u64 second)
 {
 	struct branch_event events[2];
@@ -101,7 +101,7 @@ static int print_labels_and_loop(void)
 	return 0;
 }
 
-/* The cores of a hybrid CPU have PMUs of their own, and the plain events are the first's. */
+/* A hybrid CPU has a PMU for each type of core, and generic events use that of CPU 0. */
 static void move_to_first_cpu(void)
 {
 	cpu_set_t first = {};

@@ -24,8 +24,8 @@ void call_unmap_and_linger(void *code, unsigned long size);
 void other_endian_loop(unsigned long count);
 
 /*
- * ISA 3.1 records user mode only, and can filter for conditional branches. Ask the
- * processor, as the driver does: AT_HWCAP2 gives the mode that it is compatible with.
+ * ISA 3.1 records user mode only, and can filter for conditional branches. Read the
+ * PVR, as the driver does: AT_HWCAP2 gives only the compatibility mode.
  */
 static inline bool is_isa_3_1(void)
 {

@@ -24,7 +24,7 @@ static void enter_and_leave_kernel(void)
 		syscall(SYS_getppid);
 		labelled_loop(1 + i % 3);
 	}
-	/* On a debug kernel, hardly any of that time is in user mode. */
+	/* Add time in user mode: on a debug kernel, the loop above spends hardly any there. */
 	labelled_loop(5000);
 }
 
@@ -45,7 +45,7 @@ static void find_kernel_text(void)
 	fclose(symbols);
 }
 
-/* Modules lie in another region. In the kernel's own, only its text is code. */
+/* A target in the kernel image's region must be below _etext. Modules lie in another region. */
 static void check_kernel_target(struct branch_event *event, const struct perf_branch_entry *entry)
 {
 	if (text_end && entry->to >> 48 == text_start >> 48 && entry->to >= text_end)
@@ -64,14 +64,14 @@ static bool wants_user(const struct perf_event_attr *attr)
 	       (!attr->exclude_user && !(attr->branch_sample_type & BR(KERNEL)));
 }
 
-/* The checker itself refuses an entry at a level that the filter does not name. */
+/* Has each wanted level appeared? branch_check.c already rejects entries at the others. */
 static bool saw_each_level(struct branch_event *event)
 {
 	return (event->kernel_entries || !wants_kernel(&event->attr) || is_isa_3_1()) &&
 	       (event->seen || !wants_user(&event->attr));
 }
 
-/* @counted are the event's own levels. */
+/* @counted holds the levels at which the event itself counts, as opposed to @filter's. */
 static bool levels_hold(__u64 filter, __u64 counted)
 {
 	struct branch_event event;

@@ -172,7 +172,7 @@ static unsigned long with_registers;
 
 static void check_no_filter(struct branch_event *event, const __u64 *sample)
 {
-	/* One that was taken in the kernel may have none. */
+	/* A sample that was taken in the kernel may have no registers. */
 	if (sample[0] == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
 	with_registers++;
@@ -185,7 +185,7 @@ static bool saw_registers(struct branch_event *event)
 	return with_registers;
 }
 
-/* A user left behind has the driver go on setting a filter, which MMCRA shows. */
+/* If a failed add still counted as a BHRB user, the driver would keep a filter in MMCRA. */
 static void test_failed_add(void)
 {
 	const char *name = "an event that gets no counter leaves no filter behind";
@@ -250,8 +250,8 @@ static void sample_once_each(struct branch_event *events)
 }
 
 /*
- * Stopping an event restarts the buffer, so the second must not read it again.
- * Real counters may be a little apart, and then interrupt one by one.
+ * Stopping the first event restarts the buffer, so the second must get the same
+ * reading. Retry, since real counters may be a little apart and interrupt one by one.
  */
 static bool one_reading_serves_all(void)
 {

@@ -17,7 +17,7 @@
 static unsigned long stub;
 static unsigned long known, unknown;
 
-/* Even a buffer of four entries still holds the first branch after the second. */
+/* Only two branches are taken, so even a buffer of four entries still holds the beql. */
 static const __u32 stub_text[] = {
 	0x41820009,	/* beql .+8 */
 	0x7fe00008,	/* trap */
@@ -146,7 +146,10 @@ static void run_other_endian(void)
 	other_endian_loop(200000);
 }
 
-/* A sample just after the switch back can still hold the loop's branches. */
+/*
+ * Allow a few unknown entries: a sample just after the switch back reads the loop's
+ * text in the wrong byte order.
+ */
 static bool mostly_known(struct branch_event *event)
 {
 	return known > 10 * unknown;

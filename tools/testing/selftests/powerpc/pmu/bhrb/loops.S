@@ -5,7 +5,7 @@
 #include <asm/unistd.h>
 #include <ppc-asm.h>
 
-/* Between r5 and the slot that the caller's frame has for a return address */
+/* Save or load r5 in the caller's frame, in the slot for the return address. */
 #ifdef __powerpc64__
 #define SAVE_LR	std r5, 16(sp)
 #define LOAD_LR	ld r5, 16(sp)
@@ -96,7 +96,7 @@ FUNC_END(call_unmap_and_linger)
 		((\insn & 0xff) << 24)
 .endm
 
-/* The system call keeps every register but r0, r3, r9 to r12 and the counter. */
+/* switch_endian() keeps every register but r0, r3, r9 to r12 and the counter. */
 FUNC_START(other_endian_loop)
 	mr	r4, r3
 	li	r0, __NR_switch_endian
