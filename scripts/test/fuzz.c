@@ -80,7 +80,7 @@ static void fuzz_classifiers(const u8 *data, size_t size)
 	}
 }
 
-/* The binary, unmapped addresses from 0 on, and the last of the kernel's. */
+/* The regions: the binary's two mappings, unmapped addresses from 0, and the top of memory. */
 static u64 address(unsigned int region, u8 offset)
 {
 	static const u64 regions[] = {

@@ -73,7 +73,7 @@ int branch_fixture__init(struct branch_fixture *fixture, u16 e_machine, const vo
 	if (!fixture->dso || !fixture->thread || !fixture->profile)
 		return -1;
 
-	/* It has no symbols to look for. */
+	/* The made-up binary has no symbols, so keep perf from looking for them. */
 	dso__set_loaded(fixture->dso);
 	return load_at(fixture, FIXTURE_BASE) || load_at(fixture, FIXTURE_OTHER_BASE) ? -1 : 0;
 }

@@ -28,11 +28,11 @@ struct branch_fixture {
 /**
  * branch_fixture__init - make the process and an empty profile
  * @fixture: needs branch_fixture__exit() even after a failure
- * @e_machine: of the little-endian binary
+ * @e_machine: the ELF machine of the binary, which is little-endian
  * @code: its instructions
  * @size: their size
  * @recorded: the event's branch_sample_type
- * @filter: the profile's
+ * @filter: the branch filter that the profile applies afterwards, or 0
  *
  * Return: 0 or -1.
  */

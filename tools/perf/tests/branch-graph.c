@@ -15,7 +15,7 @@
 #define MAX_OUT		3
 #define NR_STATES	200000
 
-/* Sets of blocks are masks. */
+/* Finds loops by brute force. A set of blocks is a u32, with a bit for each block. */
 struct oracle {
 	const struct flow_graph	*graph;
 	/* The blocks in the order in which a search from the first reaches them. */
@@ -140,7 +140,7 @@ static int test__random_graphs(struct test_suite *test __maybe_unused, int subte
 	return TEST_OK;
 }
 
-/* Its search is as deep as a recursive one could not be. */
+/* The graph is so deep that a recursive search would overflow the stack. */
 static int test__large_graph(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct flow_graph graph;

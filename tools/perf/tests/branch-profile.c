@@ -26,7 +26,7 @@ enum op { OP_NOP, OP_COND, OP_JUMP, OP_INDIRECT };
 struct insn {
 	enum op		op;
 	unsigned int	target;
-	/* What happened to it, within the samples. */
+	/* The counts that the profile should have for this instruction. */
 	u64		ran;
 	u64		entered;
 	u64		count;
@@ -80,7 +80,7 @@ static void generate(struct program *program, u32 *code)
 	}
 }
 
-/* Steps to the next taken branch. Only a run that a profile can know of is @counted. */
+/* Steps to the next taken branch. @counted: the profile will see this run, so tally it. */
 static unsigned int step(struct program *program, unsigned int pc, bool counted)
 {
 	program->insns[pc].entered += counted;

@@ -20,7 +20,7 @@ static u8 *load(void *addr, int fd)
 	return scenario__map(addr, PAGE, PROT_RX, MAP_PRIVATE | MAP_POPULATE, fd);
 }
 
-/* Twice, as the engine takes short cuts with pages that it has met. */
+/* Call twice: the second burst may use the engine's kept copy of the page. */
 void call_twice(const u8 *code)
 {
 	__builtin___clear_cache((char *)code, (char *)code + jumper_size);
@@ -28,7 +28,7 @@ void call_twice(const u8 *code)
 	EXPECT_RETURN(code, NULL);
 }
 
-/* A page is kept only until it first changes, so each way of changing it needs a new file. */
+/* The engine stops keeping a page once it has changed, so each case needs a new file. */
 static int load_anew(u8 *code)
 {
 	int fd = jumper_file(0);
@@ -56,7 +56,7 @@ static void rewritten_between_bursts(void)
 	code[DISTANCE] = 1;
 	call_twice(code);
 
-	/* The file changes under its mapping, with a call and without. */
+	/* The file changes under its mapping: by a write, then through a shared mapping. */
 	REQUIRE(pwrite(load_anew(code), "\2", 1, DISTANCE) == 1);
 	call_twice(code);
 	alias = scenario__map(NULL, PAGE, PROT_RW, MAP_SHARED, load_anew(code));
@@ -70,12 +70,12 @@ static void rewritten_between_bursts(void)
 	REQUIRE(!madvise(code, PAGE, MADV_DONTNEED) && !READ_ONCE(code[DISTANCE]));
 	call_twice(code);
 
-	/* A debugger makes a patch, if the kernel lets it. */
+	/* Patch through /proc/self/mem, as a debugger does, if the kernel allows it. */
 	load_anew(code);
 	if (pwrite(mem, "\1", 1, (size_t)code + DISTANCE) == 1)
 		call_twice(code);
 
-	/* Constants are kept too. */
+	/* The engine also keeps pages of read-only data. */
 	fd = jumper_file(0);
 	scenario__map(code, PAGE, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd);
 	EXPECT_RETURN(jump_by_constant, code);

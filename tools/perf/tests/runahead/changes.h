@@ -8,10 +8,10 @@
 #include "scenario.h"
 #include "tests/tests.h"
 
-/* The versions of ASM_JUMPER differ only in this byte, from 0 to 3, and so in where they jump. */
+/* The offset in ASM_JUMPER of the byte, from 0 to 3, that decides where it jumps. */
 #define DISTANCE	33
 
-/* For a scenario: a file that starts with that version. */
+/* For a scenario: a file that holds ASM_JUMPER, with @distance in that byte. */
 int jumper_file(u8 distance);
 /* For a scenario: two bursts must get through the jumper at @code. */
 void call_twice(const u8 *code);

@@ -15,7 +15,7 @@
 
 #define FAILS(call)	((call) == -1 && errno == EPERM)
 
-/* Unconfined, each would succeed. Returns the number of the first that does, or 0. */
+/* Confinement must make each call fail. Returns the number of the first that does not, or 0. */
 static int try_system_calls(const int *sockets, void *page, pid_t self)
 {
 	bool failed[] = {

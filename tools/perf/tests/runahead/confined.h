@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * System calls from an engine's process. Each architecture lists this test among its own.
+ * Test that a confined engine is denied system calls. Each architecture lists it among its own.
  */
 #ifndef __PERF_TESTS_CONFINED_H
 #define __PERF_TESTS_CONFINED_H

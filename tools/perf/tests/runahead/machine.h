@@ -16,11 +16,11 @@ void machine__pause(void);
 
 /* Execute one instruction, with all its repeats. Returns SIGTRAP, or the fault. */
 int machine__step(struct stepper *s);
-/* Step over an instruction that the engine did not call a taken branch. Was it right? */
+/* Step one instruction. Returns true if it took no branch, as the engine predicted. */
 bool machine__falls_through(struct stepper *s);
 /* Has the child stopped at a system call? */
 bool machine__is_at_call(const struct stepper *s);
-/* Give @real what the engine does not predict, and @ignored_flags, from @predicted. */
+/* Copy what is not to be compared from @predicted to @real: unpredicted state, @ignored_flags. */
 void machine__excuse(struct user_regs_struct *real, const struct user_regs_struct *predicted,
 		     u64 ignored_flags);
 

@@ -22,7 +22,7 @@
 
 SNIPPET(load_word, ASM_LOAD_WORD);
 SNIPPET(store_word, ASM_STORE_WORD);
-/* There is no branch after the store, so only the engine makes it. */
+/* No branch follows the store, so the child is never stepped that far: only the engine runs it. */
 SNIPPET(store_and_halt, ASM_STORE_AND_HALT);
 SNIPPET(touch_pages, ASM_TOUCH_4K);
 SNIPPET(go_back, "ret");
@@ -74,7 +74,7 @@ static void absent_pages(void)
 
 	EXPECT_RETURN(load_word, scenario__map(NULL, PAGE, PROT_RW, MAP_PRIVATE, -1));
 
-	/* More than a burst has room for. */
+	/* Touch more pages than a burst has room for. */
 	for (int i = 0; i < RA_MAX_PAGES; i++)
 		at = mempcpy(at, touch_pages, touch_pages_size);
 	at = mempcpy(at, go_back, go_back_size);
@@ -103,7 +103,7 @@ static void strand(int uffd, int flags)
 	EXPECT_RETURN(load_word, pages);
 	EXPECT_END(load_word, pages + PAGE, MEMORY);
 
-	/* The engine has seen this one present. */
+	/* Remove the page that the engine has already seen present. */
 	REQUIRE(!madvise(pages, PAGE, flags == MAP_SHARED ? MADV_REMOVE : MADV_DONTNEED));
 	EXPECT_END(load_word, pages, MEMORY);
 	EXPECT_END(store_word, pages, MEMORY);
@@ -114,7 +114,7 @@ static void unanswered_faults(void)
 	struct uffdio_api api = { .api = UFFD_API };
 	int uffd = syscall(__NR_userfaultfd, 0);
 
-	/* Only the kind that takes privilege can hold up the kernel. */
+	/* Prefer a privileged userfaultfd: a user-mode-only one cannot block the kernel's reads. */
 	if (uffd < 0)
 		uffd = syscall(__NR_userfaultfd, UFFD_USER_MODE_ONLY);
 	if (uffd < 0)
@@ -144,7 +144,7 @@ static void devices(void)
 	if (fd < 0)
 		scenario__finish(TEST_SKIP, __LINE__);
 
-	/* In the place of ordinary memory that the engine has read. */
+	/* Map the ring buffer over ordinary memory that the engine has already read. */
 	EXPECT_RETURN(load_word, page);
 	scenario__map(page, PAGE, PROT_READ, MAP_SHARED, fd);
 	READ_ONCE(*page);

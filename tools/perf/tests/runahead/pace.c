@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pace the visits to a thread that exists only as a few numbers.
+ * Test the pacing of visits on simulated threads, with a simulated clock.
  */
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -17,7 +17,7 @@
  * struct model - a recording
  * @pace: what is tested
  * @held_ns: for how long a visit holds the thread
- * @cpu_ns: the tracer's CPU time for it
+ * @cpu_ns: the tracer's CPU time for a visit
  * @call_work: the thread makes a system call after so many instructions, or 0
  * @threads: how many such threads run at once, less one
  * @now: the time
@@ -31,7 +31,7 @@ struct model {
 	u64		now;
 };
 
-/* Each for one second of one thread. */
+/* Counts per second and per thread. */
 struct rates {
 	double	visits;
 	double	stacks;

@@ -14,7 +14,7 @@
 
 #define BRANCHES	35000
 #define DEPTH		32
-/* Stops are cheap, unlike steps: this many more for each that is checked. */
+/* Single-stepping is slow, so for each burst that is stepped, this many are only predicted. */
 #define EXTRA_STOPS	15
 #define START_NSECS	200000000
 
@@ -39,7 +39,7 @@ static const char * const python[] = {
 	NULL
 };
 
-/* The driver would run the compiler as a process of its own. */
+/* Run cc1 directly: gcc would run it in a child, which is not traced. */
 static const char * const compiler[] = {
 	"sh", "-c",
 	"cc1=$(gcc -print-prog-name=cc1) && exec $cc1 -quiet -O3 -o - - <<EOF\n"
@@ -71,7 +71,7 @@ static void execute(const void *arg)
 static int compare(struct stepper *s)
 {
 	unsigned int checked = 0, bursts = 0, ends[RUNAHEAD_END_MAX] = {};
-	/* An emulator is slow, and may ask for fewer. */
+	/* RUNAHEAD_BRANCHES lowers the count for slow machines, such as emulators. */
 	const char *wanted = getenv("RUNAHEAD_BRANCHES");
 
 	while (checked < (wanted ? strtoul(wanted, NULL, 0) : BRANCHES)) {
@@ -79,8 +79,8 @@ static int compare(struct stepper *s)
 
 		TEST_ASSERT_VAL("the program ended", stepper__run(s, 100 + lrand48() % 200));
 		/*
-		 * A timer that excludes the kernel does not stop at system calls,
-		 * nor at one page fault after another of the same instruction.
+		 * Skip stops that a user-mode timer would not make: at system calls,
+		 * and at one page fault after another of the same instruction.
 		 */
 		if (machine__is_at_call(s) || stepper__ip(s) == last_ip)
 			continue;
@@ -105,7 +105,7 @@ static int compare(struct stepper *s)
 	return TEST_OK;
 }
 
-/* Let it load. */
+/* Run the program for START_NSECS of CPU time, to get past its loading. */
 static bool start_up(struct stepper *s)
 {
 	struct timespec used = {};

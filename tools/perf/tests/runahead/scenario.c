@@ -11,7 +11,7 @@
 #include "stepper.h"
 #include "tests/tests.h"
 
-/* A read that waits on the child can only be killed. */
+/* An engine that blocks reading the child's memory never returns, so an alarm kills the test. */
 #define PATIENCE_SECONDS	120
 
 void scenario__finish(int result, int line)
@@ -37,7 +37,7 @@ void scenario__forbid(void *page)
 {
 	REQUIRE(!mprotect(page, PAGE, PROT_NONE));
 
-	/* Without the query, only a change in the process's size has the list read again. */
+	/* Without PROCMAP_QUERY the engine rereads the mappings only if their size changes. */
 	ra_mappings__probe();
 	if (!ra_mappings__can_query())
 		scenario__map(NULL, PAGE, PROT_NONE, MAP_PRIVATE, -1);
@@ -56,7 +56,7 @@ static void child(const void *arg)
 {
 	void (*scenario)(void) = arg;
 
-	/* A forked child has none of its code mapped until it uses it. */
+	/* Fault the snippets in: after fork(), the child's code pages are not present. */
 	for (const u8 *at = __start_runahead_snippets; at < __stop_runahead_snippets; at++)
 		READ_ONCE(*at);
 	scenario();

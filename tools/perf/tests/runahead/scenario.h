@@ -17,14 +17,14 @@
 #define PROT_RX		(PROT_READ | PROT_EXEC)
 #define PROT_RWX	(PROT_RW | PROT_EXEC)
 
-/* Returns TEST_OK, TEST_FAIL or TEST_SKIP. Runs it with and without PROCMAP_QUERY. */
+/* Runs @scenario with and without PROCMAP_QUERY. Returns TEST_OK, TEST_FAIL or TEST_SKIP. */
 int scenario__run(void (*scenario)(void));
 
 /* The rest are for the child. */
 
 /*
- * A burst that calls @code with @arg must end with @end, or get back to the
- * caller for RUNAHEAD_RUNNING. Only the branches that it gave are really executed.
+ * Have the engine run a call of @code with @arg. The burst must end with @end or, for
+ * RUNAHEAD_RUNNING, return. The child really runs only up to the last predicted branch.
  */
 void scenario__burst(const void *code, const void *arg, enum runahead_end end, int line);
 /* End the scenario with @result, a TEST_* value. */

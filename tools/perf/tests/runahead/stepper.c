@@ -15,7 +15,7 @@
 #define MAX_INSTRUCTIONS	50000
 
 static struct runahead_branch predictions[STEPPER_MAX_BRANCHES];
-/* Those just after each. An ip of 0 means that they are not known. */
+/* The registers just after each predicted branch. An ip of 0 means that they are not known. */
 static struct user_regs_struct predicted_regs[STEPPER_MAX_BRANCHES];
 
 static cpu_set_t old_cpus;
@@ -97,7 +97,7 @@ bool stepper__run(struct stepper *s, unsigned int usecs)
 	usleep(usecs);
 	kill(s->pid, SIGSTOP);
 
-	/* Left pending behind another signal, it would end the next run before that began. */
+	/* Wait for our SIGSTOP itself: left pending, it would end the next run at once. */
 	while ((sig = wait_for_stop(s)) && sig != SIGSTOP)
 		ptrace(PTRACE_CONT, s->pid, NULL, sig == SIGTRAP ? 0 : sig);
 	return sig;
@@ -144,7 +144,7 @@ static bool run_burst(struct stepper *s, unsigned int branches, bool may_assume)
 
 void stepper__predict(struct stepper *s, unsigned int branches)
 {
-	/* The child may have called exec. */
+	/* Reopen the child's /proc files, since it may have called exec. */
 	ra_target__close(&s->target);
 	s->target.id = s->pid;
 	s->target.shares_clock = true;

@@ -20,12 +20,12 @@
  * @pid: the child, which is stopped between calls
  * @regs: its registers
  * @end: how the last burst ended, or RUNAHEAD_RUNNING if it was full
- * @branches: how many the last burst had
+ * @branches: how many branches the last burst had
  * @exact: how many of those came before it read a clock
  * @batch: how many branches to ask for at once. Registers are compared after the last.
  * @voids: how many bursts had to be run again, because kept code had changed
  * @target: the child's memory, for the engine
- * @state: and its registers
+ * @state: the child's registers, for the engine
  */
 struct stepper {
 	struct runahead		*ra;
@@ -60,7 +60,7 @@ bool stepper__same_regs(const struct stepper *s, const struct user_regs_struct *
 			u64 ignored_flags);
 /* Run a burst of up to @branches, leaving the child where it is. */
 void stepper__predict(struct stepper *s, unsigned int branches);
-/* The same, then step the child through them. Returns false if anything differs. */
+/* Run a burst, then step the child through its branches. Returns false if anything differs. */
 bool stepper__check(struct stepper *s, unsigned int branches);
 
 #endif /* __PERF_TESTS_STEPPER_H */

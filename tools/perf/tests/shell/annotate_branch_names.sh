@@ -29,7 +29,7 @@ rec.trace([(at["L_ind"], at["often"])] * 16, ip=at["often"])
 rec.write("calls.data")
 EOF
 
-# functions FILE NAME: those that are annotated
+# functions FILE NAME: the functions that "perf annotate NAME" shows
 functions() {
 	perf annotate --stdio2 -i "$1" "$2" | sed -nE 's/^([a-z:]+)\(.* \/.*/\1/p' | sort | xargs
 }

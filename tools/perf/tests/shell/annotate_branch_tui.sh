@@ -27,7 +27,7 @@ press() {
 	terminal send-keys -t "$session" "$@"
 }
 
-# await COMMAND...: waits until it accepts $screen, which is drawn in several steps
+# await COMMAND...: capture the terminal in $screen until COMMAND succeeds, for up to 30 s
 await() {
 	local deadline=$((SECONDS + 30))
 

@@ -73,7 +73,7 @@ colour() {
 check_equal "annotate --stdio shows hot code in red and the rest in magenta" "31 35" \
 	"$(colour L_body) $(colour L_join)"
 
-# check_foreign NAME MACHINE TRIPLET: a recording from there, which has no types
+# check_foreign NAME MACHINE TRIPLET: annotate another architecture's recording, without types
 check_foreign() {
 	OBJDUMP=$3-objdump
 	if ! command -v "$OBJDUMP" >/dev/null; then

@@ -16,7 +16,7 @@ run() {
 	mv perf.data "$1"
 }
 
-# Bursts that were cut before their first branch are in no recording.
+# Compare the counts only if no burst ended early: one without a branch is not in the file.
 run old.data 50
 bursts=$(sed -n 's/.* branches in \([0-9]*\) bursts, 0 ended early.*/\1/p' record.log)
 for view in sites edges targets loops paths "diff old.data" "graph coin_toss"; do

@@ -9,7 +9,7 @@
 
 require "export" python3 objcopy objdump callgrind_annotate
 
-# A name that callgrind's format would take for a reference, and for another line.
+# Unescaped in callgrind's format, "(1)" would be a name's id, and the newline a new record.
 odd=$'(1) odd\nfn=x\xff'
 build odds branch_odds.c -fno-inline
 objcopy --redefine-sym "seldom=$odd" odds

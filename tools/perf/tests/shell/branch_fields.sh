@@ -12,13 +12,13 @@ rec.trace(history(load(rec, "prog")))
 rec.write("perf.data")
 EOF
 
-# json_keys EXPRESSION ARGUMENT...: of a part of the document
+# json_keys EXPRESSION ARGUMENT...: the keys of a Python expression in "doc", perf branch's JSON
 json_keys() {
 	perf branch --json -q "${@:2}" |
 		python3 -c "import json, sys; doc = json.load(sys.stdin); print(*$1, sep=',')"
 }
 
-# keeps "VIEW [FILE...]" FIELDS: new fields may only follow these
+# keeps "VIEW [FILE...]" FIELDS: the view's CSV and JSON rows begin with these fields
 keeps() {
 	local -a view
 

@@ -45,7 +45,7 @@ fn main() {
 }
 EOF
 
-# The files and lines of each site's chain, as llvm-symbolizer has them.
+# The FILE:LINE chain of inlined calls at each site, according to llvm-symbolizer.
 symbolized() {
 	each '"0x" + address' -d search | llvm-symbolizer --basenames --functions=none -e search |
 		awk -F : 'NF { chain = chain (n++ ? " " : "") $1 ":" $2 }

@@ -17,7 +17,7 @@ fi
 gcc -o single_step "$brstack_lib/single_step.c"
 bare=(-static -nostdlib -fno-stack-protector)
 
-# loops "FIELD..." [OPTION...]: sorted lines
+# loops "FIELD..." [OPTION...]: those fields of each row of "perf branch loops", sorted
 loops() {
 	perf branch loops --json -q "${@:2}" | python3 -c 'import json, sys
 for row in json.load(sys.stdin)["rows"]:
@@ -42,8 +42,8 @@ for compiler in gcc clang; do
 	done
 done
 
-# In "above", one arm lies above the header. "cold" has three ways round, the rarest first.
-# "tangle" is entered at two places.
+# In "above", part of the loop's body lies before its header. "cold" has three paths
+# round its loop, the rarest at the lowest address. "tangle" has two entries to its loop.
 cat >shapes.S <<'EOF'
 #define FUNCTION(name) .globl name; .type name, @function; name:
 FUNCTION(f)	ret

@@ -30,7 +30,8 @@ extern "C" int f() { return sink++; }
 int main() { return sink++; }
 EOF
 
-# record PROGRAM [FILE]: an abort, which needs no branch, at the start of each function
+# record PROGRAM [FILE]: write a recording with an entry at the start of each function.
+# The entries are aborts, which need no branch instruction. FILE is the path to record.
 record() {
 	synthesize "$@" <<-'EOF'
 	rec = Recording()
@@ -42,7 +43,7 @@ record() {
 	EOF
 }
 
-# fields "FIELD..." [OPTION...]: sorted lines
+# fields "FIELD..." [OPTION...]: those fields of each row of "perf branch edges", sorted
 fields() {
 	perf branch edges --json -q "${@:2}" | python3 -c 'import json, sys
 for row in json.load(sys.stdin)["rows"]:

@@ -23,7 +23,7 @@ check_equal "diff of two builds puts the changed branch first" "one_in_four 50" 
 row = json.load(sys.stdin)["rows"][0]
 print(row["symbol"], 10 * round(10 * abs(row["change"])))')"
 
-# At -O2, one arm lies above the loop's header, and a cold one in a function of its own.
+# At -O2, part of add()'s loop lies before its header, and part of split()'s in split.cold.
 cat >shapes.c <<'EOF'
 volatile int sink, three = 3, seven = 7;
 __attribute__((noipa)) void work(void) { sink++; }

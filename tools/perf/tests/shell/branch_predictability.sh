@@ -11,7 +11,7 @@ require "predictability" python3
 build patterns branch_patterns.c -fno-inline
 record -F 4000 -j any,u ./patterns 40000000
 
-# estimate FUNCTION: in whole percent
+# estimate FUNCTION: the estimated miss rate of its branch, in whole percent
 estimate() {
 	each 'None if estimated_miss_share is None else int(100 * estimated_miss_share)' \
 		sites -j cond,ind_call "$1"

@@ -28,7 +28,7 @@ check_match "it calls an estimate one" 'estimated [34][0-9]% of the time' "$scre
 check_match "it names the dominant target" '100% of its calls go to twice' "$screen"
 check_match "it counts the trips" 'goes round 3.0 times' "$screen"
 
-# verdict [OPTION...]: for BOLT, for AutoFDO, and the problems
+# verdict [OPTION...]: whether the recording suits BOLT and AutoFDO, then its problems
 verdict() {
 	perf branch summary --json -q "$@" | python3 -c 'import json, sys
 verdict = json.load(sys.stdin)["optimisers"]

@@ -48,7 +48,7 @@ reported() {
 		awk '{ sum += $1 } END { print sum + 0 }'
 }
 
-# The identity of perf-branch(1), with perf script's entries as the truth.
+# reconcile FILE: the views count the taken entries and mispredictions that perf script lists
 reconcile() {
 	local name=${1##*/} taken nr missed view
 

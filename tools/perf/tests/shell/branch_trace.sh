@@ -26,7 +26,7 @@ if [ -z "$(perf script $itrace -F ip 2>/dev/null)" ]; then
 	finish
 fi
 
-# fields VIEW FIELD...: of the rows of work()
+# fields VIEW FIELD...: those fields of the view's rows for work(), sorted, on one line
 fields() {
 	perf branch "$1" $itrace --symbols work --csv -q | python3 -c 'import csv, sys
 for row in csv.DictReader(sys.stdin):

@@ -36,14 +36,14 @@ rec.trace(history(load(rec, "pie", pid=200, base=0x7f0000000000)), pid=200)
 rec.write("two.data")
 EOF
 
-# fields VIEW "FIELD..." [OPTION...]: sorted lines, from the JSON
+# fields VIEW "FIELD..." [OPTION...]: those fields of each of the view's JSON rows, sorted
 fields() {
 	perf branch "$1" --json -q "${@:3}" | python3 -c 'import json, sys
 for row in json.load(sys.stdin)["rows"]:
     print(*(row[field] for field in sys.argv[1].split()))' "$2" | sort
 }
 
-# counted_edges FILE: from perf script, less the address at which the program is loaded
+# counted_edges FILE: "FROM TO COUNT" from perf script, with the load address subtracted
 counted_edges() {
 	perf script -i "$1" -F brstack | tr -s ' ' '\n' | grep . | cut -d / -f 1,2 | sort | uniq -c |
 		while IFS=' /' read -r count from to; do
@@ -97,7 +97,7 @@ check_equal "--symfs finds it" "$expected" "$(fields "${edges[@]}" -i moved.data
 
 check_equal "diff of a run with itself shows no change" 0 \
 	"$(fields diff change perf.data pipe.data | grep -v None | uniq)"
-# complete WORD...: what perf's completion offers for the last word
+# complete_words WORD...: what perf's completion offers for the last word
 complete_words() (
 	COMP_WORDS=(perf "$@")
 	COMP_CWORD=$#

@@ -5,7 +5,7 @@
 # shellcheck source=lib/brstack_report.sh
 . "$(dirname "$0")/lib/brstack_report.sh"
 
-# Each label says what its instruction is, and each branch has a count of its own.
+# Each label names its instruction's type. The recordings take each a different number of times.
 if ! as --64 -o kinds.o 2>/dev/null <<'EOF' || ! ld -pie --build-id -e COND -o kinds kinds.o; then
 	.macro function name, insn:vararg
 	.globl \name
@@ -49,7 +49,7 @@ rec.trace([Entry(alpha + source, alpha + target, type="COND")
 rec.write("loop.data")
 EOF
 
-# labels TYPES: the unfiltered recording's branches from those labels
+# labels TYPES: the unfiltered count of branches at each label that matches the regex TYPES
 labels() {
 	count brstacksym "fn(from) ~ /^($1)\$/ { print fn(from) }"
 }

@@ -2,8 +2,8 @@
 # Branch stacks: each view counts time samples or stack samples, never both
 # SPDX-License-Identifier: GPL-2.0
 #
-# The oracles are recordings with one kind only: the time samples as plain
-# cpu-clock gives them, and the stacks as hardware does.
+# The software source writes both kinds to one file. Each view of it is compared with
+# a file of one kind: time samples as from plain cpu-clock, or stacks as from hardware.
 
 # shellcheck source=lib/brstack_report.sh
 . "$(dirname "$0")/lib/brstack_report.sh"
@@ -47,7 +47,7 @@ for name, software in ("older.data", True), ("older-hardware.data", False):
     rec.write(name)
 EOF
 
-# view FILE COMMAND...: without the names of the event and the file, or the tip
+# view FILE COMMAND...: perf's output, without the names of the event and the file, or the tip
 view() {
 	perf "${@:2}" -i "$1" 2>/dev/null |
 		sed -E -e "s/ of event '[^']*'//" -e 's/ for [^ ]* \(/ (/' -e "s/$1//" -e '/^# \(/d' |
@@ -116,7 +116,7 @@ same branches stacks.data mixed.data report --stdio
 same branches stacks.data mixed.data report --stdio -b -n -s addr_from,addr_to
 same branches stacks.data mixed.data report --stdio --branch-history -n
 same branches stacks.data mixed.data report --stdio --total-cycles
-# Bursts and hardware samples differ in their errors, which come after these fields.
+# Only the first 13 fields: the error columns after them differ between bursts and hardware.
 edges() {
 	perf branch edges --csv -q -i "$1" | cut -d , -f 1-13
 }

@@ -12,7 +12,7 @@ check_equal "report has one addr_from row for a branch, wherever it was loaded" 
 check_equal "report has one addr_to row for a target, wherever it was loaded" \
 	"$(count brstacksym '{ print to }')" "$(rows addr_to)"
 
-# Its functions have the offsets and sizes of libone.so's.
+# libtwo.so's functions have the same offsets and sizes as libone.so's.
 build libtwo.so "-fPIC -shared" a_rather_long_name zeta
 synthesize <<'EOF'
 rec = Recording()

@@ -45,12 +45,12 @@ history() {
 	perf report --stdio --branch-history --no-children -i "$1.data" "${@:2}"
 }
 
-# iters NAME [OPTION...]: every different figure
+# iters NAME [OPTION...]: the distinct iter:N figures in the branch history
 iters() {
 	history "$@" | grep -o 'iter:[0-9]*' | sort -u | xargs
 }
 
-# trips NAME: from perf script, the backward branch's mean count in a stack, and one more
+# trips NAME: the expected iter:N, which is 1 + the backward branch's mean count in a stack
 trips() {
 	count brstacksym 'from == "alpha+0x80" { print "" }' -i "$1.data" |
 		awk -v n="$(perf script -F pid -i "$1.data" | wc -l)" '{ print "iter:" $1 / n + 1 }'

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib/brstack_report.sh"
 
 # Two libraries take turns at one address, a process forks, is renamed and execs, and
-# a thread has no name at first. It holds nothing that an unpatched perf gets wrong.
+# a thread has no name at first. The recording avoids all that an unpatched perf gets wrong.
 build libtwo.so "-fPIC -shared -O1" zeta eta
 synthesize <<'EOF'
 import random
@@ -58,8 +58,8 @@ check_equal "report counts right when it has to forget edges" \
 	"$(count brstack '{ print (cycles ? cycles : "-") }' -i large.data)" \
 	"$(rows cycles -i large.data)"
 
-# Enough edges to be counted by function. They come from every byte of some functions,
-# of the gaps between them, and of functions that lie within another or overlap its end.
+# So many edges that report counts them by function. They come from every byte of some
+# functions, of the gaps between them, and of functions that nest in or overlap another.
 cc -shared -nostdlib -xassembler -o libnested.so - <<'EOF'
 	.macro	function name, at, size
 	.set	\name, base + \at
@@ -99,7 +99,8 @@ if [ ! -x "${PERF_STOCK-}" ]; then
 	finish
 fi
 
-# report PERF OPTION...: less the tip, which is random, and the IPC and directions, which were wrong
+# report PERF OPTION...: the report, less its random tip, and less the IPC and the
+# forward and backward shares, which an unpatched perf gets wrong
 report() {
 	"$1" report -b --stdio "${@:2}" 2>/dev/null |
 		sed -E '/^# \(|^COND_[FB]WD/d; s/([0-9.]+ +\[ *[0-9.]+%\]|-) *$//'

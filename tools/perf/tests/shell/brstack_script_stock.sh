@@ -43,7 +43,7 @@ if [ ! -x "${PERF_STOCK-}" ]; then
 	finish
 fi
 
-# every_list PERF FILE: the second to fourth are those of BOLT and llvm-profgen
+# every_list PERF FILE: run perf script with many -F lists, BOLT's and llvm-profgen's among them
 every_list() {
 	local fields
 

@@ -15,13 +15,13 @@ check_fresh() {
 	local seen
 
 	record -v -j any,u -F 4000 -- "${@:2}" || fail "$1: the program runs" "$(tail record.log)"
-	# Its own addresses, which need no symbols from a file that has been overwritten.
+	# Compare raw addresses, since perf cannot take symbols from an overwritten file.
 	entries brstack | cut -d/ -f2 | sort -u >targets
 	seen=$(nm changes-0 | sed 's/^0*/0x/' | grep -Fwf targets | grep -oE '(right|wrong)$')
 	check_equal "$1: no burst runs the code that was there before" right "$seen"
 }
 
-# check_noticed NAME: the engine did assume the old code
+# check_noticed NAME: a burst began on the engine's stale copy of the code, and was ended for it
 check_noticed() {
 	check_match "$1: the burst that assumed the old code is counted" \
 		'ended early: code that changed' "$(cat record.log)"

@@ -28,8 +28,8 @@ are_thirds() {
 	done
 }
 
-# run_enough ARGUMENT...: as run, and again while there are few trips or chance may skew them.
-# The runs add up, so a bias stays.
+# run_enough ARGUMENT...: repeat run, up to 8 times, while the trips are few or not in thirds.
+# The recordings add up, so chance evens out but a real bias stays.
 run_enough() {
 	local tries
 
@@ -64,7 +64,7 @@ betweens=(nothing system_call read_clock short_sleep round_trip anonymous_page f
 	  own_signal)
 [ "$(uname -m)" != x86_64 ] || betweens+=(run_rdtsc run_cpuid)
 for between in "${betweens[@]}"; do
-	# These have few bursts, and a recording's first ones are too short to be fair.
+	# Two modes get few bursts, so run them longer: the first bursts are too short to be fair.
 	case $between in
 	round_trip | own_signal) run_enough "$between" 2400 ;;
 	*) run_enough "$between" 600 ;;
@@ -76,7 +76,7 @@ done
 run_enough system_call 600 -F 8000
 check_thirds "and at a high rate"
 
-# Each burst sees only one of the three, so chance alone moves the shares by some points.
+# Each burst sees only one of the three functions, so chance alone moves the shares by some points.
 run long_requests 4000 -F 8000
 check_range "the first third of a long request, in percent" 22 45 \
 	"$(ratio 100 "$(trips first)" $(($(trips first) + $(trips second) + $(trips third))))"

@@ -56,7 +56,7 @@ check_equal "a sample's ip is its newest entry's target" 0 \
 	"$(stacks ip | awk '{ split($2, e, "/"); bad += e[2] != "0x" $1 }
 			    END { if (NR) print bad }')"
 
-# The last burst may run into the exit.
+# Allow one short stack: the last burst may end at the program's exit.
 record -j ind_jmp ./kinds
 check_range "a filtered stack is filled to 32 entries" 0 1 \
 	"$(perf script -F brstack | awk 'NF { short += NF != 32 } END { if (NR > 1) print short }')"

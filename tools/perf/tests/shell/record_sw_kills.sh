@@ -16,12 +16,13 @@ start() {
 	start_recording -B --synth=no -b -F 4000 -o /dev/null -p "$server"
 }
 
-# A SIGSTOP that was still on its way would take effect as the server ran.
+# Check again after the server has run, by when a pending SIGSTOP would have stopped it.
 runs_freely() {
 	eventually is_free "$server" && runs_for "$server" 1 && is_free "$server"
 }
 
-# kill_once STAGE WHOM...: it fails if the server is held up, or if perf or a helper stays
+# kill_once STAGE WHOM...: SIGKILL those processes at that stage of a visit. Fails if the
+# server is left stopped, or if perf or a helper stays behind.
 kill_once() {
 	local whom victims=()
 
@@ -45,7 +46,7 @@ kill_in_visits() {
 	done 2>/dev/null
 	check_equal "$name, $1 times: the program runs on" "$1" $try
 
-	# These two are brief, and a busy machine can spoil the aim many times over.
+	# These two stages are brief, and easily missed on a busy machine, so retry until hit.
 	for stage in burst call; do
 		for ((try = 0; try < 100; try++)); do
 			! grep -q $stage hits || break

@@ -5,7 +5,7 @@
 # shellcheck source=lib/branch_machine.sh
 . "$(dirname "$0")/lib/branch_machine.sh"
 
-# as_stock NAME ARGUMENT...: what stock perf records from the hardware, so does this one
+# as_stock NAME ARGUMENT...: stock perf accepts these options, and ours uses the hardware for them
 as_stock() {
 	if [ -x "$PERF_STOCK" ]; then
 		cp "$PERF_STOCK" stock
@@ -27,7 +27,7 @@ for event in cycles:u cpu_core/cycles/ br_inst_retired.near_taken:uppp; do
 	check_source "hybrid: -e $event" software -j any,u -e $event
 	check_equal "hybrid: -e $event is one clock" 1 "$(perf evlist | grep -c cpu-clock)"
 done
-# The first kind of core has only the first CPU.
+# The imitated cpu_core PMU has only the first CPU, so run the program on the last.
 last=$(taskset -cp $$ | sed 's/.*[-, ]//')
 typed record -N -b -e cpu_core/cycles/ -- taskset -c "$last" ./subject spin 100
 check_match "hybrid: the clock ticks on every kind of core" '/leaf\+0x0/' "$(entries brstacksym)"

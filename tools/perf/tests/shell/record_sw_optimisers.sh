@@ -44,7 +44,7 @@ gcov_calls() {
 	dump_gcov -gcov_version=1 "$1" | awk -F'[ :]' '/^[a-z]/ { print $1, $5 }'
 }
 
-# to_bolt NAME OUTPUT: perf2bolt runs "perf script", which wants the file to be its user's
+# to_bolt NAME OUTPUT: run perf2bolt on a copy of perf.data, as "perf script" must own the file
 to_bolt() {
 	cp perf.data own.data
 	check_match "$1: no trace mismatches the program" \
@@ -53,7 +53,7 @@ to_bolt() {
 	check_calls "$1" < <(bolt_calls "$2")
 }
 
-# Sorted as text, 14 would come first and 9 last.
+# LLVM versions must be sorted as numbers: as text, 14 would come first and 9 last.
 test_choice_of_llvm() {
 	mkdir -p lib/llvm-{9,14,19}/bin
 	check_equal "the newest LLVM comes after the user's folders, and before /usr/bin" \

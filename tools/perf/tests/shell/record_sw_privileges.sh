@@ -69,7 +69,7 @@ check_match "one that cannot be read is said to have lost it" 'has lost that pri
 	"$(cat record.log)"
 chmod 4755 setuid
 
-# Root in a user namespace, whose user 1 is another user outside it too.
+# Record as root of a user namespace, whose uid 1 maps to a second uid outside it.
 if "${AS_USER[@]}" unshare --user true 2>/dev/null; then
 	mkfifo -m 666 unshared mapped
 	"${AS_USER[@]}" unshare --user sh -c 'echo >unshared; read -r _ <mapped; exec "$@"' - \

@@ -10,7 +10,7 @@ rate() {
 	perf evlist -F | sed -n 's/^cpu-clock.*: sample_/sample_/p'
 }
 
-# recipe OPTION EVENT [ARGUMENT...]: it records at the default rate, and says on what
+# recipe OPTION EVENT [ARGUMENT...]: perf uses cpu-clock instead, at the default rate, and says so
 recipe() {
 	check_source "$cpu: $*" software -b "$@"
 	check_match "$cpu: $2 gets a notice" "^Sampling on cpu-clock instead of '$2'" "$(said)"

@@ -19,7 +19,7 @@ test_cgroup() {
 	check_cgroup "-a -G" "$service" -e cpu-clock:u -j any,u -a -G "$service"
 }
 
-# is_taken UID: by a user or a process
+# is_taken UID: an account or a running process has that uid
 is_taken() {
 	getent passwd "$1" >/dev/null || grep -qsE "^Uid:.*\<$1\>" /proc/[0-9]*/status
 }

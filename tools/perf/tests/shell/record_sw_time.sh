@@ -75,8 +75,8 @@ check_range "short threads get their share of the time, in percent" 30 70 \
 	"$(perf script -F pid,tid,period | tr / ' ' |
 		awk '{ all += $3; short += $3 * ($1 != $2) } END { print int(100 * short / all) }')"
 
-# clock_rate SECONDS PROGRAM...: the rate that perf chooses when it attaches to that. In a
-# pid namespace of their own, the two do not see what the rest of the machine starts.
+# clock_rate SECONDS PROGRAM...: the clock rate that perf chooses on attaching to PROGRAM.
+# Both run in a new pid namespace, so that perf does not see other processes start.
 clock_rate() {
 	rm -f perf.data
 	# shellcheck disable=SC2016
@@ -85,7 +85,7 @@ clock_rate() {
 	perf evlist -F | sed -n 's/^cpu-clock.*sample_freq=//p'
 }
 
-# On a busy machine a server may hardly run in the moment in which perf looks.
+# This is retried: on a busy machine, the server may hardly run while perf measures it.
 gets_slow_clock() {
 	[ "$(clock_rate "$@")" = 50 ] && grep -q 'only 50 times a second' record.log
 }

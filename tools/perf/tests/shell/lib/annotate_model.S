@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A program that is never run: annotate_model.py has its history. It is the same
+ * A program that is never run: annotate_model.py makes up its branches. It is the same
  * on x86-64 and, with "as --defsym POWER=1", on POWER, or with ARM64=1 on arm64. The L_
  * labels are stripped from the copy that perf sees, which would take them for functions.
  */
@@ -15,7 +15,7 @@
 	.size	\name, . - \name
 	.endm
 
-	/* One instruction, in each language. */
+	/* One instruction, spelt for each architecture. */
 	.macro	op x86, power, arm64
 	.ifdef	POWER
 	\power

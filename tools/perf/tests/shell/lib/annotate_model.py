@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The history of annotate_model.S, and figures counted from "perf script".
+"""Made-up branches for annotate_model.S, and figures counted from "perf script".
 
     annotate_model.py FIGURE PERF_DATA PROGRAM FUNCTION
 
 prints what annotate should say, one instruction a line. The FIGUREs are the
-methods of Count. Nothing but "perf script" and objdump is asked.
+methods of Count. They rest only on "perf script" and binutils, not on annotate.
 """
 import collections
 import os

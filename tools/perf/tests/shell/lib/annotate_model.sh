@@ -13,7 +13,8 @@ require "the model program" python3 readelf "$OBJDUMP"
 export PERF_CONFIG=$PWD/config
 printf '[annotate]\n\tuse_offset = false\n[buildid]\n\tdir = %s/debug\n' "$PWD" >config
 
-# build_model NAME [LD_OPTION...]: for the machine of $OBJDUMP; NAME.labels keeps the labels
+# build_model NAME [LD_OPTION...]: build annotate_model.S for the architecture of $OBJDUMP.
+# NAME.labels is a copy that keeps the L_ labels.
 build_model() {
 	local tools=${OBJDUMP%objdump} flags=()
 

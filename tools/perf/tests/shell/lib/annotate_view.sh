@@ -16,7 +16,7 @@ comments() {
 	sed -nE 's/^.*[ x│]([0-9a-f]+): .*[\t ]# (([-+][0-9]|ran|entered|taken).*[0-9)e]).*/\1 \2/p'
 }
 
-# check_view NAME PERF_DATA PROGRAM FUNCTION [filtered]: --stdio and --stdio2 are as counted
+# check_view NAME PERF_DATA PROGRAM FUNCTION [filtered]: --stdio and --stdio2 show expected_view
 check_view() {
 	local expected interface
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The errors that perf branch gives are those by which its figures vary between recordings.
+"""Check perf branch's error margins against how much its figures vary between recordings.
 
-The program is imagined. Each burst falls in one of three functions, and has odds of
+The recordings are synthetic. Each burst falls in one of three functions, and has odds of
 its own there, so that the entries of a burst are far from independent.
 """
 import json
@@ -25,7 +25,7 @@ def check(name, good, found):
 
 
 def trip(at, odds):
-    """Round a loop with a conditional branch and an indirect call."""
+    """Yield one trip round a loop that has a conditional branch and an indirect call."""
     if random.random() < odds:
         yield Entry(at + 0x10, at + 0x20, type="COND")
     callee = at + (0x100 if random.random() < odds else 0x200)
@@ -52,7 +52,7 @@ def branch(*words):
 
 
 def check_errors(files, source, view, field):
-    """A 95% interval reaches about two standard deviations."""
+    """The stated error, a 95% interval, must be about twice the field's standard deviation."""
     rows = defaultdict(list)
     for file in files:
         for row in branch(view, "-i", file)["rows"]:
@@ -106,7 +106,7 @@ recording.write("threads.data")
 totals = branch("-i", "threads.data")["recordings"][0]
 check("the bursts of two threads are told apart", totals["bursts"] == 6, totals)
 
-# The first release wrote no time samples, and gave a burst's stacks successive nanoseconds.
+# Older recordings have no time samples, and a burst's stacks are one nanosecond apart.
 recording = Recording(software=True)
 for stack in range(12):
     recording.time -= 999 if stack % 4 else 0

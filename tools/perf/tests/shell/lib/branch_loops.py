@@ -24,7 +24,7 @@ PLAIN = ("f();", "if (toss() % 4 == 0) f(); else g();", "if (toss() & 1) g();",
 
 
 def statements(rng, unused, depth):
-    """A call comes first, so that no two loops share a header."""
+    """Return random C with nested loops. A call comes first, so no two loops share a header."""
     text = "g();"
     for _ in range(rng.randint(1, 2)):
         if unused and depth < 2 and (not depth or rng.random() < 0.6):
@@ -48,7 +48,7 @@ def random_program(seed, functions):
 
 
 def history(program):
-    """Its taken branches, oldest first: the steps that skip objdump's next instruction."""
+    """Single-step the program, and return its taken branches, oldest first."""
     listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", program], text=True)
     code = [int(address, 16) for address in re.findall(r"^ *(\w+):\t", listing, re.M)]
     after = dict(zip(code, code[1:]))
@@ -57,7 +57,7 @@ def history(program):
 
 
 def write(path, program, entries, name=None, callchains=False, depth=32):
-    """Stacks overlap by one entry, so that each run is in one."""
+    """Write the entries as stacks that overlap by one, so that each run is in exactly one."""
     rec = Recording(callchains=callchains)
     rec.mmap(program, name=name)
     for at in range(0, len(entries) - 1, depth - 1):

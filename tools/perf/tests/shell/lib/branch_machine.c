@@ -89,8 +89,8 @@ static int check_branches(const struct perf_event_attr *attr, int group_fd)
 }
 
 /*
- * The next field of a sample reads as a branch stack: a weight of 0 as an empty
- * one, and the 64-bit ABI's number, 2, with six registers as two entries.
+ * Fake a branch stack with the sample field that follows it. A weight of 0 reads as an
+ * empty stack. User registers read as two entries: the 64-bit ABI's number, 2, then six words.
  */
 static void imitate_branches(struct perf_event_attr *attr)
 {
@@ -104,7 +104,7 @@ static void imitate_branches(struct perf_event_attr *attr)
 	}
 }
 
-/* perf takes one new feature that works to mean that all the older ones do. */
+/* Refuse every newer feature: if one works, perf assumes that all older ones do. */
 static bool is_newer_than_5_15(const struct perf_event_attr *attr)
 {
 	__u64 flags;

@@ -21,7 +21,8 @@ add_pmu() {
 	[ -z "${3-}" ] || echo "$3" >"$pmu/cpus"
 }
 
-# machine KIND [CPU]: KIND is in branch_machine.c. CPU is intel, amd or hybrid, for its PMUs.
+# machine KIND [CPU]: make $MACHINE run a command on an imitated machine. KIND is listed
+# in branch_machine.c. CPU is intel, amd or hybrid, and decides the PMUs in its sysfs.
 machine() {
 	local cpuid=GenuineIntel-6-55-4 online
 
@@ -45,7 +46,7 @@ machine() {
 		 ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0" LD_PRELOAD="$PWD/machine.so")
 }
 
-# typed ARGUMENT...: run perf on that machine, with its messages in record.log
+# typed ARGUMENT...: run perf on the imitated machine, with its messages in record.log
 typed() {
 	rm -f perf.data
 	"${MACHINE[@]}" perf "$@" >/dev/null 2>record.log </dev/null
@@ -55,12 +56,12 @@ said() {
 	cat record.log
 }
 
-# suggestion [LEAD]: the command in those messages
+# suggestion [LEAD]: the command that perf suggested in record.log, on the line that starts LEAD
 suggestion() {
 	sed -n "s/^${1:-This works}[^:]*: //p" record.log
 }
 
-# follow [LEAD]: run it, as a shell would
+# follow [LEAD]: run the suggested command, as a shell would
 follow() {
 	local command
 

@@ -41,7 +41,7 @@ def edge_share(symbol):
 
 
 def choices(symbol):
-    """A jump back to a shared return starts another path, which has no rival."""
+    """The odds of each path, except certain ones, as after a jump back to a shared return."""
     return [row["odds"] for row in rows("paths", symbol) if row["odds"] < 1]
 
 

@@ -45,7 +45,7 @@ check() {
 	fi
 }
 
-# check_equal NAME EXPECTED ACTUAL: two empty texts prove nothing, and fail
+# check_equal NAME EXPECTED ACTUAL: they are equal, and not empty, which would prove nothing
 check_equal() {
 	if [ -n "$2" ] && [ "$2" = "$3" ]; then
 		pass "$1"

@@ -33,7 +33,7 @@ rows() {
 		sed -e '/^#/,$d' -e 's/\[[.k]\] //g' | awk 'NF { $1 = $1; print }' | sort
 }
 
-# count FIELD AWK_PROGRAM [OPTION...]: the same lines, counted from perf script
+# count FIELD AWK_PROGRAM [OPTION...]: lines like those of rows(), counted from perf script
 #
 # The program sees one branch at a time, with "comm", "pid" and the field's parts in
 # variables, and prints its key. fn() drops the offset from "function+0x10".

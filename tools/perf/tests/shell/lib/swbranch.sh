@@ -19,7 +19,8 @@ build() {
 	exit 1
 }
 
-# perf runs without privileges. These are arrays so that $! can be the program itself.
+# Under root, run perf as nobody. AS_USER and RECORD are arrays, not functions, so that
+# $! is the pid of the program itself.
 AS_USER=()
 if [ "$(id -u)" = 0 ]; then
 	mkdir bin
@@ -51,7 +52,7 @@ stacks() {
 	perf script -F "$1,brstack" "${@:2}" | grep ' 0x[0-9a-f]*/0x'
 }
 
-# depths: the distinct numbers of entries in its stacks
+# depths: the distinct lengths of the stacks in perf.data
 depths() {
 	perf script -F brstack | awk 'NF { print NF }' | sort -nu
 }
@@ -155,7 +156,7 @@ is_visited() {
 	[ "$(./watch any "$1" 0)" != outside ]
 }
 
-# stop_server NAME: it has seen only our own signal, and nothing has gone wrong
+# stop_server NAME: end the server, and check that it saw no error and no signal but our SIGTERM
 stop_server() {
 	kill "$server"
 	eventually grep -q wrong server.log || kill -KILL "$server"
@@ -169,7 +170,8 @@ kill_server() {
 	wait "$server"
 } 2>/dev/null
 
-# aimed NAME TEXT ARGUMENT...: the recorded program prints TEXT, and its await_visit() saw a visit
+# aimed NAME TEXT ARGUMENT...: the recorded program prints TEXT, and at least one of its
+# await_visit() calls caught a visit in progress
 aimed() {
 	install -m 666 /dev/null visits
 	check_equal "$1" "$2" "$(record "${@:3}" | sort -u)"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * swbranch_arm64 MODE MS: what only arm64 can get wrong, for record_sw_arm64.sh.
- * Whoever sees a call of impossible() has run ahead from the wrong registers.
+ * A recorded call of impossible() means that the engine ran with the wrong registers.
  */
 #include "swbranch_subject.h"
 
@@ -12,7 +12,7 @@ static noinline void impossible(void)
 	wrong++;
 }
 
-/* The stop at the end of a system call does not show x7. */
+/* At a system call's ptrace stops the kernel overwrites x7, so the tracer cannot read it there. */
 static void keep_x7(void)
 {
 	while (time_remains()) {
@@ -41,7 +41,7 @@ static void change_length(void)
 	}
 }
 
-/* Every CPU has this register, and the engine does not. */
+/* Every CPU can read TPIDRRO_EL0, but the engine refuses the instruction. */
 static void refused(void)
 {
 	while (time_remains()) {

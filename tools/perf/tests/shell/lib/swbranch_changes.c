@@ -3,8 +3,8 @@
  * swbranch_changes HOW CALLS ROUNDS: run code that changes, for record_sw_changes.sh.
  *
  * choose() goes to one of its two arguments: to the first in version 0, and to the
- * second in version 1. Each version is called so that it goes to right(). Whoever
- * sees a branch to wrong() has run the version that was there before.
+ * second in version 1. Each version is called so that it goes to right(). A recorded
+ * branch to wrong() means that the engine ran the previous version.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -70,7 +70,7 @@ static void require(int condition)
 		exit(1);
 }
 
-/* As cp does it, keeping the inode. */
+/* Copy as cp does, keeping the inode of @to. */
 static void overwrite(const char *to, const char *from)
 {
 	int in = open(from, O_RDONLY), out = open(to, O_WRONLY | O_CREAT | O_TRUNC, 0755);
@@ -91,7 +91,7 @@ static void reload(int version)
 	dlclose(library);
 }
 
-/* The engine keeps a page only until it first changes, so each round has another. */
+/* The engine stops keeping a page once it has changed, so each round uses another @offset. */
 static void rewrite(const char *how, int fd, off_t offset)
 {
 	int is_jit = !strcmp(how, "jit"), prot = PROT_READ | PROT_EXEC;

@@ -91,7 +91,7 @@ to_again:
 	hop	loope, COND, loope to_loope
 	loop	never
 
-	/* Its opcode byte is that of "jne", in another map. */
+	/* Not a branch, though its opcode byte is that of "jne", in another opcode map. */
 	pcmpeqw	%xmm0, %xmm1
 
 	lea	to_register(%rip), %rax

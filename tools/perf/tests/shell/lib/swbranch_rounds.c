@@ -9,7 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/time.h>
 
-/* Further than the kernel maps around a fault in a file. */
+/* Steps past the kernel's fault-around window, so that each access to the file faults. */
 #define FILE_STRIDE	(64 << 10)
 #define REGION_PAGES	1024
 

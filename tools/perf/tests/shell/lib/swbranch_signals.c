@@ -45,7 +45,7 @@ static void take_by_signalfd(void)
 	counts->received += read(signal_fd, &info, sizeof(info)) > 0;
 }
 
-/* A signal is lost if the receiver has had whole rounds since, so no clock is involved. */
+/* A signal counts as lost once the receiver has made three rounds without it: no timeout. */
 static void send_one_at_a_time(const int *signals, size_t kinds, void (*take)(void))
 {
 	long sent = 0, lost = 0;
@@ -63,7 +63,7 @@ static void send_one_at_a_time(const int *signals, size_t kinds, void (*take)(vo
 	for (receiver = fork_helper(); !receiver; counts->rounds++)
 		take();
 
-	/* The receiver's end is not one of the signals. */
+	/* Do not count the SIGCHLD from the receiver's own exit. */
 	signal(SIGCHLD, SIG_DFL);
 	prctl(PR_SET_TIMERSLACK, 1);
 	while (time_remains()) {
@@ -96,7 +96,7 @@ static void cont_signalfd(void)
 	send_one_at_a_time(&(int) { SIGCONT }, 1, take_by_signalfd);
 }
 
-/* Those that a tracer might use itself, and those that a SIGCONT discards. */
+/* Signals that a tracer might use itself, and the stop signals that a SIGCONT discards. */
 static void send_others(void (*take)(void))
 {
 	const int signals[] = {
@@ -131,7 +131,7 @@ static void bad_instruction(void)
 	__builtin_trap();
 }
 
-/* On x86, a thread that survives this one goes on to the next instruction. */
+/* On x86, losing this SIGTRAP does not repeat the fault: the thread goes on past INT3. */
 static void breakpoint(void)
 {
 #ifdef __x86_64__
@@ -144,7 +144,7 @@ static void breakpoint(void)
 /* Crash after computing, just after system calls, or as soon as a visit is seen. */
 static void be_init(long try, void (*crash)(void))
 {
-	/* One that cannot die spins on its fault. This limit ends it with SIGKILL. */
+	/* An init whose fatal signal is lost repeats its fault forever, so limit its CPU time. */
 	setrlimit(RLIMIT_CPU, &(struct rlimit) { 1, 1 });
 	setrlimit(RLIMIT_CORE, &(struct rlimit) {});
 

@@ -79,7 +79,7 @@ static void *block_everything(void *unused)
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	fd = signalfd(-1, &all, SFD_NONBLOCK);
-	/* Visits pick threads by chance. In this long, each can expect well over a dozen. */
+	/* Visits pick threads by chance. In 300 ms, each can expect well over a dozen. */
 	for (int i = 0; i < 300; i++) {
 		work(1);
 		wrong += sigtimedwait(&all, NULL, &none) > 0 || read(fd, &info, sizeof(info)) > 0;
@@ -112,7 +112,7 @@ static void waits(void)
 		}
 		wait_briefly(epoll);
 		wait(NULL);
-		/* Over a tick: a child on the same CPU takes the clock's progress away. */
+		/* Work a whole timer period: a child on this CPU takes the timer's progress. */
 		work(3);
 	}
 }
@@ -156,7 +156,7 @@ static void handlers(void)
 		work(3);
 	}
 
-	/* A stop signal would discard this one while it waits. */
+	/* Leave a SIGCONT pending: a stop signal from the tracer would discard it. */
 	sigemptyset(&cont);
 	sigaddset(&cont, SIGCONT);
 	sigprocmask(SIG_BLOCK, &cont, NULL);
@@ -345,7 +345,7 @@ static void crowd(void)
 		outer();
 }
 
-/* It sleeps, and its children compute. */
+/* The main process sleeps, and its children compute. */
 static void master(void)
 {
 	for (long i = 0; i < argument; i++) {
@@ -413,7 +413,7 @@ static void *exec_in_visit(void *unused)
 	_exit(127);
 }
 
-/* The thread takes the leader's id as it does so. */
+/* A second thread execs "./setuid" during a visit, and so takes over the leader's id. */
 static void thread_execs(void)
 {
 	pthread_t thread;
@@ -428,7 +428,7 @@ static void thread_execs(void)
 	}
 }
 
-/* What a daemon that root starts does. */
+/* Give up root and then work, as a daemon does. */
 static void drop_root(void)
 {
 	must(setgid(1));
@@ -445,7 +445,7 @@ static void drop_and_exec(void)
 	execl("./setuid", "setuid", "identity", NULL);
 }
 
-/* A debugger's first step, made so that the program has no symbol "ptrace". */
+/* PTRACE_TRACEME by raw system call, so that perf finds no "ptrace" symbol to warn it. */
 static void trace_me(void)
 {
 	int status;
@@ -459,7 +459,7 @@ static void trace_me(void)
 	}
 }
 
-/* With a sanitizer, the leak check comes next, and needs ptrace. */
+/* Exit during a visit. LeakSanitizer's check at exit then needs ptrace itself. */
 static void end_in_visit(void)
 {
 	await_visit();

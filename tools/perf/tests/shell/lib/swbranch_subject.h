@@ -138,7 +138,7 @@ static noinline void work(long ms)
 	while (ms_of(CLOCK_THREAD_CPUTIME_ID) < end);
 }
 
-/* The state's letter of a traced thread, or 0. @status is its open "status" file in /proc. */
+/* A thread's state letter, or 0 if it is not traced. @status is its open status file in /proc. */
 static char traced_state(int status)
 {
 	char text[512] = "", *state, *tracer;
@@ -153,7 +153,7 @@ static char traced_state(int status)
 /*
  * Compute until a visit is under way, so that what the caller does next falls
  * inside it. Give up after 30 ms of CPU time. Each success adds a byte to the
- * file "visits", if there is one, which shows that a test has hit its mark.
+ * file "visits", if there is one, so that a test can check that it met a visit.
  */
 static void await_visit(void)
 {

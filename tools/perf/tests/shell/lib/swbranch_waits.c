@@ -19,7 +19,7 @@
 #include <termios.h>
 
 #define TIMEOUT_MS	200
-/* A try is late from here on. One that a tracer keeps restarting lasts until STREAM_MS. */
+/* A call that takes LATE_MS is late. One that a tracer keeps restarting takes STREAM_MS. */
 #define LATE_MS		300
 #define STREAM_MS	2000
 #define LARGE		(2 << 20)
@@ -30,7 +30,7 @@ static char buffer[LARGE];
 /* When the stream of signals is to pause, on CLOCK_MONOTONIC. */
 static atomic_long *stream_end;
 
-/* Have a child send us a signal every @us: in turn, ignored on request and by default. */
+/* Have a child signal us every @us: SIGUSR1, set to SIG_IGN, and SIGWINCH, ignored by default. */
 static pid_t start_stream(long us)
 {
 	pid_t target = getpid(), child;
@@ -103,7 +103,7 @@ static void open_terminal(void)
 	must(tcsetattr(terminal, TCSANOW, &settings));
 }
 
-/* Each of these returns true if its call ended as one that times out does. */
+/* Each in_*() below makes one blocking call, and returns true if it timed out normally. */
 
 static bool would_block(long result)
 {
@@ -294,7 +294,7 @@ static void start_thread(void *(*body)(void *))
 	pthread_create(&thread, NULL, body, NULL);
 }
 
-/* Its end sends a SIGCHLD, which is ignored by default. */
+/* The child's exit sends a SIGCHLD, which is ignored by default. */
 static void fork_brief_child(void)
 {
 	long us = random() % 1000;
@@ -305,7 +305,7 @@ static void fork_brief_child(void)
 
 static void forker_waits(void)
 {
-	/* Until its first fork, nothing tells perf that this thread needs special care. */
+	/* Fork once first: until then, perf cannot know that this thread gets SIGCHLDs. */
 	fork_brief_child();
 	wait(NULL);
 	work(10);
@@ -343,7 +343,10 @@ static void *spin(void *unused)
 	return NULL;
 }
 
-/* Its child is gone before it has a sibling. Even so, its visits must guard that sibling. */
+/*
+ * A thread whose child exited before a sibling thread began: visits must
+ * still trace ("guard") that sibling, which an ignored signal could wake.
+ */
 static void forker_is_known(void)
 {
 	int status = must(open("/proc/thread-self/status", O_RDONLY)), tracer;
@@ -353,7 +356,7 @@ static void forker_is_known(void)
 	start_thread(spin);
 	while (time_remains()) {
 		moment();
-		/* A thread of the tracer makes one visit after another, so look twice. */
+		/* Check ours again: the tracer may have moved on to visit the sibling. */
 		tracer = tracer_of(status);
 		if (tracer && tracer_of(spinner_status) == tracer && tracer_of(status) == tracer) {
 			puts("guarded");
@@ -385,7 +388,7 @@ static void main_computes(void)
 	printf("%d interrupted\n", interrupted);
 }
 
-/* More threads wait than a visit can guard. */
+/* More threads wait than a visit can trace to shield them from ignored signals. */
 static void crowd_waits(void)
 {
 	for (int i = 0; i < 70; i++)
@@ -443,7 +446,7 @@ static void two_epolls(void)
 		timers[i] = must(timerfd_create(CLOCK_MONOTONIC, 0));
 		must(epoll_ctl(epolls[i], EPOLL_CTL_ADD, timers[i], &event));
 	}
-	/* The other one's timer has run out by now, and stays ready. */
+	/* The other epoll stays ready, so a call restarted on it returns the wrong event. */
 	for (int i = 0; time_remains(); i = !i) {
 		must(timerfd_settime(timers[i], 0, &soon, NULL));
 		mixed_up += epoll_wait(epolls[i], &event, 1, 1000) > 0 && event.data.fd != i;
@@ -459,7 +462,7 @@ static void ring(int sig)
 	has_rung = 1;
 }
 
-/* The alarm is let in only during the call, so it must end the call. */
+/* SIGALRM is unblocked only inside epoll_pwait(), so it must end that call. */
 static void masked_waits(void)
 {
 	pid_t stream = start_stream(300);

@@ -15,10 +15,10 @@
 #include <glob.h>
 
 #define MAX_THREADS	256
-/* After the first of these any stage will do, and after the second none is needed. */
+/* Settle for any stage of a visit after CHOOSY_US, and signal regardless after PATIENT_US. */
 #define CHOOSY_US	500000
 #define PATIENT_US	5000000
-/* No visit is as short as this. */
+/* No visit is this short, so a signal sent this soon after looking counts as inside it. */
 #define AT_ONCE_US	50
 
 static struct thread {

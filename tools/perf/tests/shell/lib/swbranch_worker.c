@@ -27,7 +27,7 @@
 #define LIFE_SECONDS	120
 #define NAP_US		5000
 
-/* An emulator is slow at calls, and quick at instructions that do nothing. */
+/* NOPs pad the work: an emulator is slow at calls, and quick at NOPs. */
 unsigned int leaf(unsigned int x)
 {
 	asm volatile(".rept 400; nop; .endr" : "+r" (x));

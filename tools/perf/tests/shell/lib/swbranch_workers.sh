@@ -21,7 +21,7 @@ else
 fi
 patience=30
 
-# A pause that starts no process: in a guest, that would take longer than the pause.
+# NAP sleeps by timing out on a FIFO: in a guest, starting sleep(1) takes longer than the pause.
 mkfifo -m 666 silence
 NAP='read -rt 0.05 <>silence'
 
@@ -31,7 +31,7 @@ worker_prefix=()
 perf_prefix=()
 cgroups=()
 
-# soon COMMAND...: it succeeds before our patience ends
+# soon COMMAND...: it succeeds within $patience seconds
 soon() {
 	local deadline=$((SECONDS + patience))
 
@@ -92,7 +92,7 @@ clean_up() {
 }
 trap clean_up EXIT
 
-# were_stopped TIMES NAME...: each of them at least that often
+# were_stopped TIMES NAME...: each of those workers has been stopped at least TIMES times
 were_stopped() {
 	local name stops
 
@@ -125,7 +125,7 @@ begin_recording() {
 	soon perf_ends_or test -e recording
 }
 
-# await_visits NAME...: so many that any other busy worker would have had one too
+# await_visits NAME...: wait for 8 stops of each, by when any other busy worker would have had one
 await_visits() {
 	soon perf_ends_or were_stopped 8 "$@"
 }
