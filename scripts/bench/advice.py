@@ -23,7 +23,7 @@ ROUNDS = 15
 
 
 def simulate(program: Program, scratch: Path) -> tuple[Counter[int], int]:
-    """The misses at each address of its binary, and the branches that needed predicting."""
+    """Return the simulated misses by address, and how many branches needed predicting."""
     subprocess.run([*SIMULATE, f"--callgrind-out-file={scratch}/{program.name}.%p", *program.argv],
                    input=program.request, text=True, stdout=subprocess.DEVNULL, check=True)
     binary = os.path.realpath(program.binary)

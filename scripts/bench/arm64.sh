@@ -11,7 +11,7 @@
 
 [ $# -gt 0 ] || set -- neoverse-n1 arm64 x86_64
 
-# These programs are in every guest. The rate is high, so that few bursts are the first.
+# Every guest has these programs. The rate is high, so that start-up is a small part of the mean.
 # shellcheck disable=SC2016
 measure='
 	run() {

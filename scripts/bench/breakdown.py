@@ -14,7 +14,7 @@ from programs import (RECORD_ALOUD, STOCK, arguments, busy, captured, output, pr
                       scratch_folder, summary)
 
 PERIOD_US = 100
-# The thread is held during a part that is marked "+", and for some of one marked "~".
+# The visited thread is stopped throughout a part marked "+", and for some of one marked "~".
 PARTS = {
     "Comparing kept pages": "runahead__confirm|ra_shadow__confirm",
     "Making samples": "sampler__|burst__finish",

@@ -22,7 +22,7 @@ Edges = Counter[tuple[int, int]]
 
 CACHE = TOP / "build/exact-counts"
 
-# The default rate would need an hour to see a compiler's 80,000 edges often enough.
+# Record fast: the default rate needs an hour to see a compiler's 80,000 edges often enough.
 RATE = "8000"
 RECORD_TYPES = RECORD + ["-j", "any,u,save_type"]
 RECORD_EDGES = RECORD_TYPES + ["-F", RATE]
@@ -33,7 +33,7 @@ CALLGRIND = ["valgrind", "-q", "--tool=callgrind", "--trace-children=yes", "--co
 
 
 def text_section(binary: str) -> tuple[range, int]:
-    """Its addresses, and what to add to an offset in the file to get one."""
+    """Return the address range of .text, and what to add to a file offset to get an address."""
     fields = output("readelf", "-SW", binary).split(" .text ")[1].split()
     address, offset, size = (int(field, 16) for field in fields[1:4])
     return range(address, address + size), address - offset
@@ -65,7 +65,7 @@ def exact_edges(binary: str, callgrind_files: Iterable[Path]) -> Edges:
 
 
 def cached(name: str, binary: str, work: str, count: Callable[[], Edges]) -> Edges:
-    """What count() returns, kept in CACHE until the binary or the text of its work changes."""
+    """Return count(), cached in CACHE until the binary or the text in `work` changes."""
     key = hashlib.sha256(Path(binary).read_bytes() + (work + str(CALLGRIND)).encode())
     file = CACHE / f"{name}-{key.hexdigest()[:16]}.json"
     if not file.exists():
@@ -99,7 +99,7 @@ def steady_edges(server: Server) -> Edges:
 
 
 def edges_within(text: range, shift: int, entries: Counter[str]) -> Edges:
-    """From entries as perf script prints them: FROM/TO/PREDICTION/TX/ABORT/CYCLES/TYPE/..."""
+    """Count the edges in `text`. An entry is perf script's FROM/TO/PRED/TX/ABORT/CYCLES/TYPE."""
     edges: Edges = Counter()
     for entry, count in entries.items():
         fields = entry.split("/")
@@ -115,7 +115,7 @@ def sampled_edges(binary: str, data: Path) -> list[Edges]:
     text, bias = text_section(binary)
     mapping = re.compile(r"MMAP2 (\d+)/\d+: \[0x(\w+)\(\w+\) @ (\w+) .*: r-xp " +
                          re.escape(binary) + "$")
-    # What to add to a process's addresses, and how often it has each entry, still as text.
+    # For each process: the shift from its addresses to the file's, and its unparsed entries.
     processes: list[tuple[int, Counter[str]]] = []
     by_pid: dict[str, Counter[str]] = {}
 
@@ -142,7 +142,7 @@ def total(parts: Iterable[Edges]) -> Edges:
 
 
 def record_server(server: Server, pid: int, seconds: float) -> Edges:
-    """The sampled edges of one of its processes."""
+    """Record the server's process `pid`, and return its edges."""
     data = server.folder / "perf.data"
     output(*RECORD_EDGES, "-o", str(data), "-p", str(pid), "--", "sleep", str(seconds))
     edges = total(sampled_edges(server.binary, data))

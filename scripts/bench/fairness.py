@@ -20,18 +20,18 @@ PLAIN_SAMPLES = 3000
 MOST_ERRORS = 5
 TURNS = 8
 TURN_SAMPLES = 1000
-# With RECORD_EDGES our clock ticks 4,000 times a second. The plain one is a little off
-# that, so that the two do not keep step.
+# With RECORD_EDGES the software source's clock ticks 4,000 times a second. The plain
+# cpu-clock recording beside it runs a little slower, so that the two do not keep step.
 RECORD_LIKE_OURS = RECORD_PLAIN + ["-F", "4000"]
 PLAIN_RATE = 3907
 KEYS = "dso", "sym"
-# The kernel's clock gives extra samples to the place where a thread wakes. Between
-# two runs of stock perf on Redis, its share varies from 9 to 28%.
+# Left out of time profiles: cpu-clock gives extra samples to the function in which a
+# thread wakes. Its share varies from 9 to 28% between two runs of stock perf on Redis.
 WAKES_IN = "[.] epoll_wait"
-# The seconds after which a recording is judged, however thin it still is.
+# Stop recording after this many seconds, even if there are still too few samples.
 DEADLINE = 120
 
-# Each row's share of the samples, and their number.
+# The share of the samples in each row of perf report, and the total number of samples.
 Profile = tuple[dict[str, float], int]
 # By sort key, the profiles of a recording and of the plain one beside it.
 Pair = dict[str, tuple[Profile, Profile]]
@@ -44,7 +44,7 @@ def verdict(passed: bool, name: str, *details: str) -> None:
 
 
 def functions(binary: str) -> dict[int, str]:
-    """The exported ones, by address: Debian strips the rest."""
+    """The names of the exported functions, by address. Debian strips the others."""
     lines = output("nm", "--dynamic", "--defined-only", binary).splitlines()
     return {int(address, 16): name for address, kind, name in map(str.split, lines) if kind == "T"}
 
@@ -58,7 +58,7 @@ def calls(edges: Edges, names: dict[int, str]) -> Counter[str]:
 
 
 def test_counts(server: Server, pid: int, exact: Edges) -> None:
-    """Every exported function that callgrind saw once a request, not a chosen few."""
+    """Exported functions that callgrind saw once a request must get similar sampled counts."""
     names = functions(server.binary)
     # How often Redis compares keys depends on a hash seed that it draws at each start.
     once = [name for name, count in calls(exact, names).items()
@@ -83,7 +83,7 @@ def test_counts(server: Server, pid: int, exact: Edges) -> None:
 
 
 def time_profile(key: str, *report: str) -> Profile:
-    """Of the samples outside WAKES_IN."""
+    """Run the `report` command, and return its profile by `key`, leaving out WAKES_IN."""
     counts: Counter[str] = Counter()
     for line in output(*report, "--stdio", "-q", "-n", "-t", ";", "-s", "dso,sym").splitlines():
         _, count, dso, sym = map(str.strip, line.split(";", 3))
@@ -94,7 +94,7 @@ def time_profile(key: str, *report: str) -> Profile:
 
 
 def record_beside_plain(server: Server, pid: int, command: list[str], samples: int) -> Pair:
-    """Both recordings cover the same seconds, so other work on the machine affects both alike."""
+    """Record with `command` and plain cpu-clock at once, so that other load affects both alike."""
     first, plain = str(server.folder / "first.data"), str(server.folder / "plain.data")
     attach = ["-p", str(pid), "--"]
     wait = f"""user_time() {{ cut -d ' ' -f 14 /proc/{pid}/stat; }}
@@ -108,7 +108,7 @@ def record_beside_plain(server: Server, pid: int, command: list[str], samples: i
 
 
 def excess(pairs: list[Pair], key: str, name: str) -> tuple[float, float]:
-    """By how much the first recordings' share is over the plain ones', and that mean's variance.
+    """The mean, over the pairs, of a row's share less its plain share, and that mean's variance.
 
     The variance is the one seen among the pairs, but at least what chance alone gives.
     """
@@ -123,7 +123,7 @@ def excess(pairs: list[Pair], key: str, name: str) -> tuple[float, float]:
 
 
 def furthest(ours: list[Pair], stock: list[Pair], key: str) -> tuple[float, str]:
-    """The largest difference between our excess and stock's, in standard errors and in words."""
+    """Find the row whose excess() differs most from stock's. Return standard errors and a text."""
     rows = []
     for name in {name for pair in ours + stock for shares, _ in pair[key] for name in shares}:
         got, noise = excess(ours, key, name)
@@ -138,10 +138,10 @@ def furthest(ours: list[Pair], stock: list[Pair], key: str) -> tuple[float, str]
 
 
 def test_time(server: Server, pid: int) -> None:
-    """On a busy machine, two clocks on one thread disagree even under stock perf.
+    """The software source's time profile must agree with a plain cpu-clock recording's.
 
-    So if ours disagrees with the plain one, stock perf takes turns with it, at the
-    same rate and in the same place. A bias is a disagreement that stock does not have.
+    On a busy machine two clocks on one thread disagree even under stock perf. So on a
+    disagreement, repeat in turns with stock perf in our place, and fail only if ours is worse.
     """
     ours = [record_beside_plain(server, pid, RECORD_EDGES, PLAIN_SAMPLES)]
     stock: list[Pair] = []

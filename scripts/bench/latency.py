@@ -4,7 +4,7 @@
 
 redis-benchmark runs for about two seconds at a time: alone, under stock perf, and
 under the software source at default settings, in random order, for SECONDS in all.
-Each figure is the median over those runs, but for the longest, which is the worst.
+Each figure is the median over those runs, except "longest", which is their maximum.
 """
 import csv
 import random

@@ -14,7 +14,7 @@ from pathlib import Path
 from programs import (RECORD_ALOUD, RECORD_PLAIN, WORKLOADS, arguments, captured, output,
                       scratch_folder, summary)
 
-# Each one's title, and its number of rounds.
+# Each loop's title, and its number of rounds.
 LOOPS = {
     "handled": ("A handled signal", 500_000),
     "ignored": ("An ignored signal", 1_500_000),

@@ -12,7 +12,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 gcc -O1 -pthread -o "$scratch/subject" tools/perf/tests/shell/lib/swbranch_subject.c
 
-# family PID: it and its descendants. Under Yama the tracer lies between perf and the command.
+# family PID: list PID and its descendants. Under Yama the command is a child of the tracer.
 family() {
 	local child
 
@@ -31,7 +31,7 @@ peaks() {
 }
 export -f family peaks
 
-# follow TITLE ROUNDS MODE ARGUMENT: the peaks after each of the rounds
+# follow TITLE ROUNDS MODE ARGUMENT: record ROUNDS runs of the subject, printing peaks after each
 follow() {
 	printf '%s, MB in perf + tracer + engine:' "$1"
 	# shellcheck disable=SC2016

@@ -5,7 +5,7 @@
 A machine's speed drifts by far more than that cost. So one process does the same
 short piece of work over and over, and --control turns sampling on for one of each
 pair, in random order. With "+busy", a loop keeps each of the other CPUs busy. A
-server's work is counted by the packets on loopback, so nothing else may use that.
+server's work is counted by the packets on loopback, so nothing else may use loopback.
 "In all" leaves out no pair, and so shows a cost that comes in rare spikes.
 """
 import os
@@ -40,7 +40,7 @@ class Recording:
     def switch(self, sampled: bool) -> None:
         os.write(self.control, b"enable\n" if sampled else b"disable\n")
         os.read(self.ack, 16)
-        # The tracer acts just after perf has answered.
+        # Give the tracer time to act, which it does just after perf's acknowledgement.
         time.sleep(0.003)
 
     def request(self, text: str) -> float:
@@ -52,7 +52,7 @@ class Recording:
 
 def measure(name: str, recording: Recording, work: Callable[[], float], seconds: float,
             cpus: int = 1) -> None:
-    """work() takes a moment, and returns how much got done."""
+    """Print the slowdown of work(), which runs briefly and returns how much it got done."""
     ratios: list[float] = []
     rates = [0.0, 0.0]
 
@@ -61,7 +61,7 @@ def measure(name: str, recording: Recording, work: Callable[[], float], seconds:
         before = time.perf_counter()
         return work(), time.perf_counter() - before
 
-    # Past the faster sampling with which a recording begins.
+    # Warm up for a second, since a recording samples faster at its start.
     sampled = 0.0
     while sampled < 1:
         sampled += window(True)[1]

@@ -34,7 +34,7 @@ TURN = 0.25
 
 @dataclass
 class Thread:
-    """Its stops so far, as a list for each burst."""
+    """A thread's ptrace stops so far: for each burst, a list of their lengths."""
     bursts: list[list[float]] = field(default_factory=list)
     ran: float = SAME_BURST
     running_since: float = 0
@@ -42,7 +42,7 @@ class Thread:
 
     def switch_out(self, now: float, call_chain: str) -> None:
         self.ran += now - (self.running_since or now)
-        # The first release also stops a thread at its exec and its exit.
+        # Stops at exec and exit, which the first release makes, are not bursts.
         if "ptrace_stop" in call_chain and not re.search("exec|do_exit", call_chain):
             self.stopped_at = now
 
@@ -80,7 +80,7 @@ def descendants(pid: int) -> Iterator[int]:
 
 
 def cpu_seconds(pid: int) -> float:
-    # The clock that clock_getcpuclockid() would give.
+    # The id of that process's CPU-time clock, as clock_getcpuclockid() computes it.
     return time.clock_gettime(~pid << 3 | 2)
 
 
@@ -99,7 +99,7 @@ class Recording:
         self.witness.stdout.readline()
 
     def finish(self, name: str, seconds: float) -> list[float]:
-        """The process has worked for so long. Prints a row, and returns what has targets."""
+        """Print a row for `seconds` of work, and return the figures that have targets."""
         tracer = sum(cpu_seconds(helper) for helper in descendants(self.witness.pid)
                      if Path(f"/proc/{helper}/comm").read_text().startswith("branch-"))
         entries, count = summary(self.witness.communicate()[1])

@@ -29,12 +29,12 @@ os.environ["PYTHONHASHSEED"] = "0"
 
 @dataclass
 class Program:
-    """It answers each request on its input with a line, having done a fixed amount of work."""
+    """A program that does fixed work for each request on its input, and then prints a line."""
     name: str
     binary: str
     argv: list[str]
     request: str
-    # The text of its script or its input, where the request is not all of that.
+    # The text of its script or input file, if any. A change invalidates the cached exact counts.
     work: str = ""
     threads: int = 1
 
@@ -44,7 +44,7 @@ def output(*argv: str) -> str:
 
 
 def captured(*argv: str) -> tuple[str, str]:
-    """Its output, and its messages."""
+    """Run a command, and return its stdout and stderr. Exit if it fails."""
     done = subprocess.run(argv, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"error: {' '.join(argv)} failed. It said:\n{done.stderr}")
@@ -78,7 +78,7 @@ def summary(said: str) -> tuple[int, int]:
 
 @contextmanager
 def busy(program: Program) -> Iterator[int]:
-    """Feed it requests without end. Yields its pid."""
+    """Run the program on an endless stream of requests. Yields its pid."""
     with subprocess.Popen([*TIED, "yes", "--", program.request.removesuffix("\n")],
                           stdout=subprocess.PIPE) as requests:
         with subprocess.Popen([*TIED, *program.argv], stdin=requests.stdout,

@@ -47,7 +47,7 @@ million_edges() {
 	done
 }
 
-# Twice the states would take twice the time if it were linear, and four times if quadratic.
+# Doubling the states doubles the time if finding loops is linear, and quadruples it if quadratic.
 state_machines() {
 	local states half ours
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
 #
-# Sourced by the benchmarks of reading, which then run in an empty folder.
+# Sourced by the benchmarks of reading recordings. It moves to an empty folder.
 #
 # A time is the least of several runs, in seconds of CPU, with output to /dev/null.
 
@@ -17,7 +17,7 @@ cd "$scratch" || exit
 export PERF_CONFIG=$scratch/config DEBUGINFOD_URLS='' PYTHONDONTWRITEBYTECODE=1
 printf '[buildid]\n\tdir = %s\n' "$scratch/debug" >"$PERF_CONFIG"
 
-# has_corpus WHAT: or else say that it is not measured
+# has_corpus WHAT: fail if the corpus of recordings is missing, saying that WHAT is not measured
 has_corpus() {
 	[ ! -x "$corpus/inflate" ] || return 0
 	echo "$1: not measured. BRANCH_CORPUS must name a folder with test.lbr," \
@@ -60,7 +60,8 @@ at_most() {
 	row "${@:2}" "$1" "$5" "$4" 1
 }
 
-# row WHAT FILE THEIRS OURS TARGET DIVIDEND DIVISOR WORSE: WORSE is the sign of a miss
+# row WHAT FILE THEIRS OURS TARGET DIVIDEND DIVISOR WORSE: the ratio is DIVIDEND / DIVISOR.
+# WORSE is 1 if a ratio above TARGET misses it, and -1 if one below does.
 row() {
 	awk 'BEGIN {
 		ratio = ARGV[6] / ARGV[7]
@@ -68,7 +69,7 @@ row() {
 			ratio, ARGV[5], ((ratio - ARGV[5]) * ARGV[8] > 0 ? " MISSED" : "") }' "$@"
 }
 
-# faster FLOOR FILE ARGUMENT...: against the unpatched perf
+# faster FLOOR FILE ARGUMENT...: a row for how many times as fast as the unpatched perf ours is
 faster() {
 	local stock ours
 

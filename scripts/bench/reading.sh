@@ -9,7 +9,7 @@
 
 has_corpus Reading || exit 0
 
-# against_release FILE ARGUMENT...: they take turns, since the machine's speed drifts
+# against_release FILE ARGUMENT...: time the first release and ours in turns, as speed drifts
 against_release() {
 	local turn
 
@@ -20,7 +20,7 @@ against_release() {
 	at_least 1 "${*:2}" "$1" "$(sort -n release.? | sed -n 1p)" "$(sort -n ours.? | sed -n 1p)"
 }
 
-# against_reading FILE VIEW
+# against_reading FILE VIEW: time "perf branch VIEW" against a cat of the file
 against_reading() {
 	local read ours
 

@@ -62,11 +62,11 @@ class Server(ABC):
 
     @abstractmethod
     def answers(self) -> bool:
-        """Whether it is ready for clients."""
+        """Whether the server is ready for clients."""
 
     @abstractmethod
     def client(self, requests: int) -> list[str]:
-        """The command that sends it so many requests."""
+        """The command that sends the server that many requests."""
 
     def fill(self) -> None:
         """Store the data that the requests ask for."""
@@ -76,7 +76,7 @@ class Server(ABC):
             output("chown", "-hR", f"{NOBODY}:{NOBODY}", str(self.folder))
 
     def unpack(self) -> Path:
-        """Copy its files to its folder, since the user nobody may be unable to reach build/."""
+        """Copy the server's files to its folder: the user nobody may be unable to reach build/."""
         files = TOP / "build/servers" / self.name
         if not files.is_dir():
             sys.exit(f"error: {files} is missing. Run: make servers")
@@ -93,7 +93,7 @@ class Server(ABC):
 
     @contextmanager
     def running(self, prefix: Sequence[str] = ()) -> Iterator[None]:
-        """Run it, as an argument of the command in prefix if there is one."""
+        """Run the server, under the command in `prefix` if there is one."""
         self.give_folder()
         with open(self.folder / "log", "wb") as log:
             self.process = subprocess.Popen([*UNPRIVILEGED, *prefix, *self.argv], cwd=self.folder,
@@ -112,7 +112,7 @@ class Server(ABC):
 
     @contextmanager
     def loaded(self) -> Iterator[int]:
-        """Keep it busy. Yields the process that does the work, once that has warmed up."""
+        """Put the server under load. Yields the pid that does the work, once it has warmed up."""
         before = {pid: cpu_ticks(pid) for pid in self.processes()}
         load = subprocess.Popen([*TIED, "timeout", str(LONGEST_LOAD), *self.client(50_000_000)],
                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
@@ -198,14 +198,14 @@ class Postgres(Server):
         self.argv = [self.binary, "-D", "data", "-h", HOST, "-p", self.port, "-k", "", "-F",
                      "-c", "autovacuum=off", "-c", "jit=off"]
         self.connection = ["-h", HOST, "-p", self.port, "-U", "postgres"]
-        # Whoever logs in can run commands as the server's user.
+        # Set a password, since whoever logs in can run commands as the server's user.
         os.environ["PGPASSWORD"] = secrets.token_hex()
         (folder / "password").write_text(os.environ["PGPASSWORD"])
         self.give_folder()
         subprocess.run([*UNPRIVILEGED, f"{self.bin}/initdb", "--no-sync", "--no-locale",
                         "--auth=password", "--pwfile=password", "-U", "postgres", "data"],
                        cwd=folder, stdout=subprocess.DEVNULL, check=True)
-        # Now, so that all later runs do the same work, and none does this under valgrind.
+        # Create the tables once, here, so that later runs are alike and valgrind never does it.
         with self.running():
             subprocess.run([f"{self.bin}/pgbench", *self.connection, "-i", "postgres"],
                            capture_output=True, check=True)

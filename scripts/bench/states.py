@@ -33,7 +33,7 @@ def history(program: Program, other: list[int], length: int) -> Iterator[Branch]
 def main(path: str, output: str, states: int) -> None:
     random.seed(1)
     other = random.sample(range(states), states)
-    # The labels are symbols only until the addresses have been read.
+    # The state labels are stripped once their addresses are known, leaving one function.
     body = "".join(f"state{state}: test $1, %al; {{disp32}} jne state{other[state]};"
                    f"jmp state{(state + 1) % states}\n" for state in range(states))
     recording, program = synthetic.build(path, [synthetic.function("main", body)])

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 sys.path.append(os.path.join(os.path.dirname(__file__), "../../tools/perf/tests/shell/lib"))
 import brstack_data  # type: ignore  # noqa: E402
 
-# Its source and its target.
+# The address of a branch, and that of its target.
 Branch = tuple[int, int]
 # The run-time address of each symbol.
 Program = dict[str, int]

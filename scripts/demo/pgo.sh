@@ -13,7 +13,7 @@ export PATH=$BUILD:$PATH
 workload=(-I "$TOP/scripts/demo/pgo-workload.py")
 rounds=${PROFILE_ROUNDS:-600}
 
-# Debian builds the other archive, libpython3.11.a, with a profile already.
+# Link the -pic archive: Debian's libpython3.11.a is already optimised from a profile.
 link_python() {
 	gcc -o original -no-pie -rdynamic -Wl,--emit-relocs,-u,Py_BytesMain,--defsym=main=Py_BytesMain \
 		/usr/lib/python3.11/config-3.11-*/libpython3.11-pic.a -lexpat -lm -lz

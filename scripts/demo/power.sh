@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The nine runs on an emulated POWER8, each with its report.
+# Record with each of nine branch filters on an emulated POWER8, and show the reports.
 
 # shellcheck source=scripts/guest/lib.sh
 . "$(dirname "$0")/../guest/lib.sh"

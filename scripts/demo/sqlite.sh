@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The main job, on sqlite3: record, report and annotate. Then the summary.
+# Record sqlite3, then show perf report, perf annotate and perf branch summary.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -14,7 +14,7 @@ for _ in $(seq "${DEMO_ROUNDS:-40}"); do
 	cat "$TOP/scripts/bench/workloads/work.sql"
 done >work.sql
 
-# The function is long, so show the 24 lines in which most branches were taken.
+# The annotated function is long, so show the 24 lines in which most branches were taken.
 hottest_part() {
 	awk -v size=24 '
 		{

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * loops LOOP ROUNDS: repeat something that a tracer makes dear, and print the
+ * loops LOOP ROUNDS: repeat something that a tracer makes slow, and print the
  * microseconds that it took, setting up included.
  */
 #include <err.h>
