@@ -35,11 +35,11 @@ fail() {
 	exit $GUEST_FAILED
 }
 
-# The guest's own files: the command, and DIR as /work.
+# Print a cpio archive of this run's files: the command, and DIR as /work.
 pack_command() (
 	mkdir "$run/guest"
 	printf '%s\n' "$CMD" >"$run/guest/command"
-	# Output that ends up in one place keeps its order.
+	# If our stdout and stderr are one file, the guest merges them, to keep their order.
 	[ -z "$one_output" ] || : >"$run/guest/merge-output"
 	ln -s "$(realpath -- "$DIR")" "$run/work"
 	cd "$run"
@@ -58,7 +58,7 @@ power*)
 	;;
 x86_64)
 	flags=(-M pc -cpu max)
-	# Calibrating clocks takes long under emulation, and one cycle is one nanosecond.
+	# State the TSC's rate, a cycle a nanosecond: calibrating it is slow under emulation.
 	append+=" console=ttyS0 reboot=t tsc_early_khz=1000000 tsc=reliable no_timer_check"
 	;;
 arm64 | neoverse-*)

@@ -30,7 +30,7 @@
 /* In the order in which boot.sh creates them. */
 enum port { PORT_STDOUT = 1, PORT_STDERR, PORT_FILES, PORT_STATUS };
 
-/* Longer than a tick, which is the resolution of a file's times. */
+/* Longer than a kernel tick, which is the resolution of file timestamps. */
 #define TICK_US		20000
 
 #define CGROUPS		"/sys/fs/cgroup"
@@ -46,7 +46,8 @@ static void must(bool done, const char *what)
 
 /*
  * New cgroups get the perf_event controller only once the root's set of controllers
- * has changed. This kernel has no other to enable, so lend that one to version 1.
+ * has changed. This kernel has no other controller to enable, so cause a change by
+ * briefly mounting perf_event as cgroup v1.
  */
 static void mount_cgroups(void)
 {
@@ -63,7 +64,7 @@ static void set_up_files(void)
 	/* The folder exists only in a kernel that has cgroups. */
 	if (!access(CGROUPS, F_OK))
 		mount_cgroups();
-	/* Likewise for terminals. */
+	/* /dev/ptmx exists only in a kernel that has pseudo-terminals. */
 	if (!access("/dev/ptmx", F_OK))
 		must(!mkdir("/dev/pts", 0755) && !mount("pts", "/dev/pts", "devpts", 0, NULL),
 		     "/dev/pts");
@@ -123,9 +124,9 @@ static void exec_command(int out, int errors)
 }
 
 /*
- * Returns the exit status, as a shell would. Errors go through a pipe, because
- * a port cannot be opened twice, as "echo >/dev/stderr" would. Output does not,
- * because "perf record" would write its recording to a pipe.
+ * Returns the exit status, as a shell would. stderr goes through a pipe, because
+ * "echo >/dev/stderr" reopens it, and a port cannot be opened twice. stdout goes
+ * straight to its port, because "perf record" would write its recording to a pipe.
  */
 static int run_command(void)
 {
@@ -165,7 +166,7 @@ static int run_command(void)
 			status = WIFEXITED(wstatus) ? WEXITSTATUS(wstatus) :
 						      128 + WTERMSIG(wstatus);
 			command = 0;
-			/* What it left running would keep the pipe open. */
+			/* Leftover processes would keep the pipe open. */
 			kill(-1, SIGKILL);
 		}
 	}

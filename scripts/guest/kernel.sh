@@ -18,7 +18,7 @@ fragments=("$HARNESS"/config/{common,"$ARCH"}/*.config)
 [[ $name != *-debug* ]] || fragments+=("$HARNESS/config/debug.config")
 wanted=$(list "${fragments[@]}")
 [[ ! $name =~ -([0-9]+)k ]] || wanted+=$'\n'CONFIG_ARM64_${BASH_REMATCH[1]}K_PAGES=y
-# Mainline has renamed this one.
+# Mainline has renamed CONFIG_PROC_SYSCTL.
 [ -z "$PORT" ] || wanted=${wanted/PROC_SYSCTL/SYSCTL}
 
 # A fixed banner keeps the kernel, and so each run, the same from build to build.
@@ -26,7 +26,7 @@ kbuild=(make -C "$source" O="$out" -j"$JOBS" ARCH="$ARCH" CROSS_COMPILE="$CROSS"
 	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 KBUILD_BUILD_USER=brstack
 	KBUILD_BUILD_HOST=guest LOCALVERSION=)
 
-# changed NAME: a source file of that name is newer than the last build
+# changed PATTERN: since the last build, the options or a source file of that name have changed
 changed() {
 	[ ! -e "$out/built" ] || [ "$wanted" != "$(cat "$out/built")" ] ||
 		[ -n "$(find "$source"/* \( -path "$source/tools" -o -name Documentation \) -prune -o \
@@ -39,7 +39,7 @@ build_kernel() {
 	if changed 'Kconfig*'; then
 		"${kbuild[@]}" KCONFIG_ALLCONFIG="$out/building" allnoconfig || return
 	fi
-	# The stock kernel lacks the options that the series adds.
+	# Fail if kconfig dropped a wanted option, except in the stock kernel, which lacks ours.
 	if dropped=$(grep -vxFf "$out/.config" "$out/building") && [[ $name != *-stock ]]; then
 		printf 'Unknown, or lacking what they depend on:\n%s\n' "$dropped"
 		return 1
@@ -47,7 +47,7 @@ build_kernel() {
 	"${kbuild[@]}" "${IMAGE##*/}"
 }
 
-# The kernel's own makefile takes several seconds to find that it has nothing to do.
+# Skip make if nothing changed: it takes several seconds to find that out itself.
 [ ! -e "$out/$IMAGE" ] || changed '*' || exit 0
 
 mkdir -p "$out"

@@ -19,7 +19,7 @@ function result(line, name,	verdict) {
 /^    # Subtest: /		{ suite = $3; said = ""; cases = suite_failed = 0; next }
 /^    (not )?ok [0-9]+ /	{ result($0, suite "."); next }
 
-# A suite speaks for itself when it was skipped, or failed outside its cases.
+# A suite gets a line of its own only if it had no cases, or failed although none of them did.
 /^(not )?ok [0-9]+ / {
 	if (!cases || (/^not/ && !suite_failed))
 		result($0, "")

@@ -21,7 +21,7 @@ select_target() {
 	arm64*)		ARCH=arm64 ENDIAN=little CROSS=aarch64-linux-gnu- DEBIAN_ARCH=arm64 ;;
 	*)		die "there is no guest called $1." ;;
 	esac
-	# The vmlinux of x86 starts through PVH, which in Linux 6.12 fails with KASAN.
+	# x86 boots its bzImage: its vmlinux starts through PVH, which fails with KASAN in 6.12.
 	IMAGE=vmlinux
 	[ "$ARCH" != x86_64 ] || IMAGE=arch/x86/boot/bzImage
 	[ "$ARCH" != arm64 ] || IMAGE=arch/arm64/boot/Image
@@ -44,8 +44,8 @@ make_part() {
 
 # strict_step NAME DESCRIPTION DIR FUNCTION
 #
-# "step" tests its command's status, which turns "set -e" off inside a function.
-# A job that was started beforehand keeps it.
+# Like step, but FUNCTION runs in DIR under "set -e". step tests its command's
+# status, which turns "set -e" off inside a function.
 strict_step() {
 	local log=$BUILD/log/$1.log
 
@@ -58,7 +58,7 @@ strict_step() {
 	[ $status -eq 0 ] || die_with_log "$2" "$log"
 }
 
-# copy_scripts DIR FILE...: so that those of the repository's scripts run in a guest
+# copy_scripts DIR FILE...: copy the files and scripts/lib.sh to DIR, with their paths, for a guest
 copy_scripts() {
 	mkdir -p "$1"
 	cp --parents scripts/lib.sh "${@:2}" "$1"

@@ -9,7 +9,7 @@
 select_target "$1"
 name=perf-$1
 root=$GUEST/root-$1
-# Without what a guest cannot use, and unoptimised, it is quicker to build.
+# To build sooner, leave out what a guest cannot use and, except on arm64, do not optimise.
 cross=(ARCH="$ARCH" CROSS_COMPILE="$CROSS" NO_LIBTRACEEVENT=1 NO_JEVENTS=1 NO_AUXTRACE=1
        NO_SLANG=1 NO_LIBZYDIS=1 NO_LIBPFM4=1 NO_CAPSTONE=1 NO_SDT=1)
 [ "$ARCH" = arm64 ] || cross+=(DEBUG=1 NO_LIBUNWIND=1)

@@ -35,7 +35,7 @@ unpack_programs() {
 		dpkg -x "$package" root
 	done
 	cp more/usr/bin/unshare root/usr/bin
-	# The guest unpacks all that it has at every boot.
+	# Drop large files that nothing uses: the guest unpacks its whole root at every boot.
 	rm -rf root/usr/bin/{*ld.gold,*dwp,*gp-*,*gprofng,dpkg*,perl*} \
 		root/usr/lib/*/{gprofng,libgprofng*,libdb-*,perl-base}
 }

@@ -13,7 +13,7 @@ caller=$PWD
 
 DIR_LIMIT_MB=256
 
-# Nothing is taken from the environment, and nothing reaches the builds through it.
+# Unset first, so that these are neither taken from the environment nor exported to the builds.
 unset CPU DIR CMD SMP STOCK DEBUG ENDIAN PAGES APPEND PERF TIMEOUT QEMU_FLAGS CONSOLE
 CPU='' DIR='' CMD='' SMP=1 STOCK=0 DEBUG=0 ENDIAN=little APPEND='' PERF='' TIMEOUT=300
 QEMU_FLAGS='' CONSOLE='' PAGES=''

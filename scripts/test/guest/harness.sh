@@ -73,7 +73,7 @@ bhrb_records() {
 	grep -q 'brstack_foo+0x[0-9a-f]*/brstack_bar+' "$SCRATCH/out"
 }
 
-# Not to the nanosecond: the host decides when the guest's output is taken.
+# Two runs take the same guest time, to 1%. Not exactly: the host decides when output is read.
 # shellcheck disable=SC2016
 runs_repeat() {
 	local work='t=$(date +%s%N); for i in {1..20000}; do :; done; echo $(($(date +%s%N) - t))'
@@ -140,7 +140,7 @@ truncate -s 300M "$SCRATCH/large/file"
 refused "a folder too large" "more than 256 MB" CPU=power8 DIR="$SCRATCH/large" CMD=true
 check "guest flattens KUnit's results" flattens_ktap
 
-# Build here, where the progress shows.
+# Build the guests first, since check would hide the progress.
 scripts/guest/run.sh CPU=power8 CMD=:
 scripts/guest/run.sh "${X86[@]}" CMD=:
 scripts/guest/run.sh "${BIG[@]}" CMD=:

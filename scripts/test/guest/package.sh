@@ -10,11 +10,11 @@
 . scripts/test/tap.sh
 
 PAGE=$TOP/Documentation/brstack/installing.rst
-# What the validation needs of the tree. All of it would not fit in the guest.
+# The parts of the kernel tree that the validation needs. The whole would not fit in the guest.
 SOURCES=(tools/include/uapi tools/arch/powerpc
 	 tools/testing/selftests/{lib.mk,kselftest{,.h,_harness.h},branch_stack,powerpc})
 
-# The page's commands, with the guest as the running machine, and unpacking for installing.
+# Print the page's build commands, changed to use the guest's config and to unpack, not install.
 package_commands() {
 	sed -n '/^  cd build.linux/,/linux-image/p' "$PAGE" |
 		sed -e "s|build/linux|$TREE|; s|\.\./|$out/|g" \
@@ -25,7 +25,7 @@ package_commands() {
 build_package() {
 	scripts/guest/kernel.sh "$target"
 	rm -rf "$out"/{installed,*.deb}
-	# The package of headers would need the guest's libraries, which a cross build lacks.
+	# A cross build skips the headers package, which needs the target's libraries.
 	[ "$ARCH" = "$(uname -m)" ] ||
 		export ARCH CROSS_COMPILE=$CROSS DEB_BUILD_PROFILES=pkg.linux-upstream.nokernelheaders
 	bash -ex <(package_commands)
@@ -43,7 +43,7 @@ unpack_compiler() {
 	find root \( -name 'lib*san*' -o -name '*lto-dump*' -o -name lto1 \) -delete
 }
 
-# validate CPU FOLDER: the page's command that names FOLDER, whose output goes to $out/said
+# validate CPU FOLDER: run the page's selftest command for FOLDER in the guest, output in $out/said
 validate() {
 	local dir=$SCRATCH/$target kernel=("$out"/installed/boot/vmlinu*)
 

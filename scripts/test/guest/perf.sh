@@ -21,7 +21,7 @@ upstream_test_passes() {
 	[ "$(grep -cF '[Skipped' "$SCRATCH/out")" -eq "$2" ]
 }
 
-# The workload's source says who calls whom.
+# The expected calls are those in the source of "perf test -w brstack".
 software_source_works_under_yama() {
 	scripts/guest/run.sh "${X86[@]}" CMD="set -e
 		echo 1 >/proc/sys/kernel/yama/ptrace_scope
@@ -51,7 +51,7 @@ demo_has_nine_reports() {
 	return 0
 }
 
-# Recorded on POWER9, and read on this machine.
+# Record branch_odds.c in the POWER9 guest, and check every view's odds on the host.
 known_odds() {
 	local dir=$SCRATCH/odds lib=tools/perf/tests/shell/lib
 
@@ -63,11 +63,11 @@ known_odds() {
 		--symfs "$dir"
 }
 
-# Build here, where the progress shows.
+# Build the guests first, since check would hide the progress.
 scripts/guest/run.sh CPU=power8 CMD=:
 scripts/guest/run.sh "${X86[@]}" CMD=:
 
-# Traps are arm64's, and POWER10 records no kernel branches.
+# The skipped parts are system calls, traps (arm64 only) and, on POWER10, kernel branches.
 check "test_brstack.sh passes on power8" upstream_test_passes power8 2
 check "test_brstack.sh passes on power9" upstream_test_passes power9 2
 check "test_brstack.sh passes on power10" upstream_test_passes power10 3

@@ -19,7 +19,7 @@ status=0
 for test; do
 	cpus=1
 	[ "$test" != machine ] || cpus=2
-	# The other suites build the debug kernel anyway. Proving its locks only takes time here.
+	# Reuse the debug kernel that other suites build, with lockdep off to save time.
 	scripts/guest/run.sh CPU=x86_64 DEBUG=1 SMP=$cpus TIMEOUT=3600 DIR="$SCRATCH" CMD="./$test.sh" \
 		APPEND='lockdep.prove_locking=0 rdinit=/work/worker -- init init' || status=1
 done

@@ -51,7 +51,7 @@ static void generate(void)
 		emit(19U << 26 | i);
 		emit(17U << 26 | i);
 	}
-	/* Every primary opcode. The prefix takes the next word as its suffix. */
+	/* Every primary opcode. Opcode 1 is a prefix, and takes the next word as its suffix. */
 	for (i = 0; i < 64; i++)
 		emit(i << 26 | (i == 1 ? 0x2000000 : 0));
 	emit(0x06000000);	/* pli r3,0 */

@@ -32,7 +32,7 @@ static int open_event(unsigned int levels, unsigned int filter)
 
 int main(void)
 {
-	/* While one event stays open, the others do not set the PMU up each time. */
+	/* Keep one event open, so that the kernel does not set up the PMU for each request. */
 	if (open_event(PERF_SAMPLE_BRANCH_USER, PERF_SAMPLE_BRANCH_ANY) < 0)
 		err(1, "cannot open an event with a branch stack");
 

@@ -4,8 +4,8 @@
 # selftests.sh BUILD VARIABLE=VALUE...: run the selftests of "build.sh BUILD" in
 # the guest that the variables choose, and print a TAP line for each case.
 #
-# With BHRB_DEPTH=N in the environment, the buffer has N entries and is cleared
-# at random. The tests that Linux had never look at it, and are then left out.
+# With BHRB_DEPTH=N in the environment, the BHRB has N entries and is cleared at random.
+# The selftests that predate the series never read the entries, and are then left out.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../../lib.sh"
@@ -21,11 +21,11 @@ if [ -n "${BHRB_DEPTH-}" ]; then
 		  -global powerpc64-cpu.x-bhrb-clear-odds=8")
 fi
 
-# The emulator takes an interrupt at once, so no stack may have a gap.
+# BRANCH_STRICT forbids gaps in a stack, which is safe as the emulator takes interrupts at once.
 run="export BRANCH_STRICT=1
 	for test in $tests; do echo @ begin \$test; ./\$test 2>&1; echo @ end \$?; done"
 
-# Our programs print TAP. Those that Linux had give one result, as their status.
+# The series' selftests print TAP. The older ones give one result, as their exit status.
 scripts/guest/run.sh SMP=2 PERF=0 "${machine[@]}" "$@" DIR="$BUILD/power/$build" CMD="$run" |
 	awk -v prefix="$prefix" '
 	/^@ begin/	{ test = $3; cases = failed = 0; said = cause = ""; next }

@@ -9,7 +9,8 @@
 # shellcheck source=scripts/test/tap.sh
 . scripts/test/tap.sh
 
-# on_both CPU NAME VARIABLE=VALUE...: the output goes to $SCRATCH/NAME.stock and NAME.ours
+# on_both CPU NAME VARIABLE=VALUE...: run the guest on the stock kernel and on ours.
+# The output goes to $SCRATCH/NAME.stock and NAME.ours.
 on_both() {
 	local guest=(scripts/guest/run.sh CPU="$1" TIMEOUT=1800 "${@:3}") stock
 
@@ -25,7 +26,8 @@ less_exceptions() {
 	awk -v cpu="$1" '!(cpu == "power10" && $2 % 4 == 2 && $1 % 4 != 2)'
 }
 
-# Every filter that has a word besides the levels, and none of the five that are refused.
+# Print, as requests.c does, each filter with a bit other than u, k and hv, and with
+# none of abort_tx, in_tx, no_tx, stack and counter (0x80b80), which are refused.
 what_the_manual_accepts() {
 	python3 -c 'for levels in range(8):
 		for words in range(8, 1 << 20):
@@ -45,7 +47,7 @@ requests_are_kept() {
 	cmp <(what_the_manual_accepts "$1") "$SCRATCH/requests.ours"
 }
 
-# Runs in the guest.
+# Runs in the guest. Prints each set of options with which "perf record -b" succeeds.
 try_perf() {
 	local options
 
@@ -64,7 +66,7 @@ perf_events_are_kept() {
 	! grep -vxFf "$SCRATCH/perf.ours" "$SCRATCH/perf.stock"
 }
 
-# each_selftest_fails CPU: on the stock kernel, even with short stacks as an excuse
+# each_selftest_fails CPU: each selftest fails on the stock kernel, even with a BHRB of 4 entries
 each_selftest_fails() {
 	local test
 

@@ -10,11 +10,11 @@
 
 # One kernel is big-endian, runs 32-bit programs, and has KASAN and lockdep.
 BIG=(CPU=power9 ENDIAN=big DEBUG=1)
-# Its interrupts are so slow that it would lower the sampling rate below what the tests need.
+# Turn throttling off: that kernel's slow interrupts would lower the sampling rate too far.
 UNTHROTTLED=APPEND=sysctl.kernel.perf_cpu_time_max_percent=0
 status=0
 
-# recording_is_exact BUILD VARIABLE=VALUE...: record there, and read it here
+# recording_is_exact BUILD VARIABLE=VALUE...: record in that guest, and check the file on the host
 recording_is_exact() {
 	local dir=$SCRATCH/$1
 

@@ -83,7 +83,7 @@ static struct perf_branch_entry pick_entry(const struct scenario *scenario)
 	};
 }
 
-/* Nanoseconds a stack, with the copy that stands for reading the hardware. */
+/* Returns nanoseconds per stack, including the copy that stands in for reading the hardware. */
 static double time_round(enum age age, const struct scenario *scenario, unsigned int *kept)
 {
 	struct timespec start, end;

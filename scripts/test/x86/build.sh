@@ -21,7 +21,7 @@ between() {
 	sed -n "/$1/,/$2/{/$2/!p}" "$3"
 }
 
-# functions FILE NAME...: those of the functions that FILE has, in its order
+# functions FILE NAME...: print the definitions of those named functions that FILE has
 functions() {
 	local IFS='|'
 
@@ -42,13 +42,13 @@ amd() {
 	between '^static const int lbr_select_map' '^int amd_pmu_lbr_hw_config' amd/lbr.c
 	functions amd/brs.c amd_brs_setup_filter
 
-	# What follows the reading of the registers, and how the interrupt saves a stack.
+	# For driver.c: the filter call in amd_pmu_lbr_read(), and the call that saves a stack.
 	echo '#define AFTER_READING' "$(functions amd/lbr.c amd_pmu_lbr_read | grep '_filter()')"
 	echo '#define SAVING' "$(functions amd/core.c amd_pmu_v2_handle_irq |
 		tr -d '\n' | grep -o '\w*save_brstack[^;]*;')"
 }
 
-# common AGE: AGE.h and AGE-common.c
+# common AGE: write the code that both vendors' drivers share, as AGE.h and AGE-common.c
 common() {
 	if [ "$1" = new ]; then
 		sed '/^#include <linux.perf_event.h>/d' branch.h >"$out/$1.h"

@@ -5,7 +5,7 @@
  *
  * What an entry should become is worked out from the old decoder, the named
  * corrections below and the manual's rules. The new drivers must give exactly
- * that. Wherever the old ones differ, one of the reasons must apply.
+ * that. Wherever the old ones differ, an enum reason must explain it.
  */
 #include <err.h>
 #include <stdio.h>
@@ -207,7 +207,7 @@ static unsigned int reasons_for(u64 filter, const struct truth *truth)
 	return reasons;
 }
 
-/* Puts each entry that passes back at its own index, and zeroes the others. */
+/* Filters @in. An entry that passes keeps its index in @out, and the others are zeroed. */
 static bool run(enum age age, enum model model, u64 filter, const struct perf_branch_entry *in,
 		unsigned int nr, struct perf_branch_entry *out)
 {
@@ -229,7 +229,7 @@ static bool run(enum age age, enum model model, u64 filter, const struct perf_br
 	return true;
 }
 
-/* How the entries are made, beyond their source. */
+/* The targets and transaction flags with which each site is tried. */
 enum variant { AS_TAKEN, SAME_LEVEL, OTHER_LEVEL, IN_TX, ABORTED, NR_VARIANTS };
 
 static u64 entry_target(enum model model, enum variant variant, const struct site *site)
@@ -337,7 +337,7 @@ static bool same_truth(const struct truth *a, const struct truth *b)
 	       !a->offset == !b->offset;
 }
 
-/* Keeps one site for each way in which a site can be seen. */
+/* Keeps one site of each group that same_truth() cannot tell apart. */
 static size_t keep_distinct(struct site *sites, size_t nr)
 {
 	size_t kept = 0, j;

@@ -64,7 +64,7 @@ static bool cut_short_call(enum age age)
 	return type_of(age, SKYLAKE, BR(CALL) | BR(USER), CODE("\xe8\x01")) == DROPPED;
 }
 
-/* INC %ecx, which in 64-bit code is a prefix of the RET. */
+/* In 32-bit code 0x41 is INC %ecx. Decoded as 64-bit, it would be a prefix of the RET. */
 static bool task_32bit(enum age age)
 {
 	int type;
@@ -93,7 +93,7 @@ static noinline void toggle_single_step(void)
 	asm volatile("pushf; xorl %0, (%%rsp); popf" : : "i" (EFLAGS_TF) : "memory");
 }
 
-/* The instructions executed in dropping all of @nr entries, which no load can disturb. */
+/* Counts the instructions that drop all @nr entries. Unlike a time, this ignores machine load. */
 static long steps_to_drop(enum age age, enum model model, unsigned int nr)
 {
 	u64 from = (u64)text_from_bytes(CODE("\xc3"), true).start;
@@ -168,7 +168,7 @@ static bool no_kind(enum age age)
 	       fills_in(age, LBR_V2, TYPED & ~BR(ANY), TYPED);
 }
 
-/* What a user's event gets of a return from the kernel, and of a return in user mode. */
+/* The first event, which is user-only, must get a user-mode return but not a SYSRET. */
 static bool sees_only_its_own(void)
 {
 	u64 kernel = (u64)text_from_bytes(CODE("\x48\x0f\x07"), true).start;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What kernel.h and lbr.h declare.
+ * The mock kernel of kernel.h, and the interface to the drivers of lbr.h.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -34,7 +34,7 @@ unsigned long copy_from_user_nmi(void *to, const void *from, unsigned long n)
 	return n - min(n, room);
 }
 
-/* A page of NOPs follows, for whatever reads on from the last instruction. */
+/* A page of NOPs follows the code, since a decoder may read past the last instruction. */
 struct text text_from_bytes(const void *bytes, size_t size, bool in_kernel)
 {
 	u8 *start = mmap(NULL, size + PAGE_SIZE, PROT_READ | PROT_WRITE,

@@ -12,7 +12,7 @@
 
 /* STABLE is OLD with only the patch that keeps kernel branches from other events. */
 enum age { OLD, NEW, STABLE };
-/* Of BRS, only the setup is here. */
+/* For BRS only lbr_setup() runs the real driver's code. */
 enum model { CORE, NEHALEM, SANDY_BRIDGE, HASWELL, SKYLAKE, ARCH_LBR, LBR_V2, BRS, NR_MODELS };
 
 struct driver {
@@ -38,13 +38,13 @@ struct text text_from_file(const char *path, bool in_kernel);
 /* Starts afresh, with this driver and an idle CPU. */
 void lbr_boot(enum age age, enum model model);
 
-/* Sets up an event that has its attributes. Returns 0 or -errno. */
+/* Runs the driver's filter setup on @event, whose attr is filled in. Returns 0 or -errno. */
 int lbr_setup(struct perf_event *event);
 
 /* Makes an event with this filter, and puts it on the CPU. Returns 0 or -errno. */
 int lbr_join(u64 filter, struct perf_event *event);
 
-/* The last event to have joined leaves. */
+/* Removes the event that joined last. */
 void lbr_leave(void);
 
 /* lbr_boot() and lbr_join(). */

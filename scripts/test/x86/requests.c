@@ -11,7 +11,7 @@
 #define KINDS	(BR(ANY) | BR(COND) | BR(ANY_CALL) | BR(CALL) | BR(IND_CALL) | \
 		 BR(ANY_RETURN) | BR(IND_JUMP) | BR(ABORT_TX) | BR(CALL_STACK))
 
-/* @levels are the event's own, as the bits of a filter. */
+/* @levels: the privilege levels that the event counts, as PERF_SAMPLE_BRANCH_* bits. */
 static int ask(enum age age, enum model model, u64 request, u64 levels, u64 *config)
 {
 	struct perf_event event = {
@@ -28,7 +28,7 @@ static int ask(enum age age, enum model model, u64 request, u64 levels, u64 *con
 	return ret;
 }
 
-/* The request as the manual reads it, in words that the old code understood. */
+/* @request with the defaults that the old code lacked: the event's levels, and "any". */
 static u64 spelt_out(u64 request, u64 levels)
 {
 	return request | (request & BOTH_LEVELS ? 0 : levels) | (request & KINDS ? 0 : BR(ANY));
@@ -42,14 +42,14 @@ static bool is_right(enum model model, u64 request, u64 levels, unsigned long *a
 		return true;
 	++*accepted;
 
-	/* The one refusal: LBRv2 has no counters, and used to ignore the request. */
+	/* The one new refusal: LBRv2 has no branch counters, and the old code ignored that bit. */
 	if (model == LBR_V2 && (request & BR(COUNTERS)))
 		return ask(NEW, model, request, levels, &new) == -EOPNOTSUPP;
 
 	if (ask(NEW, model, request, levels, &new) ||
 	    ask(OLD, model, spelt_out(request, levels), levels, &old))
 		return false;
-	/* Nehalem was told nothing for "call". It needs calls and both kinds of jump. */
+	/* For "call" the old code enabled nothing on Nehalem. It needs calls and both jumps. */
 	if (model == NEHALEM && (request & BR(CALL)))
 		old &= ~0xc8;
 	return new == old;

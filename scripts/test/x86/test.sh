@@ -41,7 +41,7 @@ differential "the guest's kernel" kernel "$BUILD/obj/linux-x86_64-debug/vmlinux"
 step selftests-x86 "Building the LBR selftest" build_selftest
 check "the LBR selftest's labels are what its loop does" labels_are_true
 
-# A stock kernel's LBR would fail it, for the faults that the series corrects.
+# Skip the selftest on a host with an LBR: an unpatched kernel would fail it.
 if [ -e /sys/bus/event_source/devices/cpu/caps/branches ] ||
    [ -e /sys/bus/event_source/devices/cpu_core/caps/branches ]; then
 	echo "ok the LBR selftest # SKIP it is for a patched kernel: run ${out#"$TOP"/}/lbr_test on one"

@@ -11,13 +11,13 @@ fi
 
 BRANCH_WORKER=/work/worker
 
-# Each perf would otherwise spend seconds on the kernel's symbols.
+# Hide the kernel's symbols, or each perf would spend seconds reading them.
 echo 2 >/proc/sys/kernel/kptr_restrict
 
 # shellcheck source=tools/perf/tests/shell/lib/swbranch_workers.sh
 . /usr/bin/tests/shell/lib/swbranch_workers.sh
 
-# Visits are dear on a debug kernel, and so the default rate would make very few.
+# Set a rate: visits are slow on a debug kernel, so the default pacing would make very few.
 RATE=(-F 200)
 # shellcheck disable=SC2034
 STACKS=(-j "any,u" "${RATE[@]}")

@@ -9,7 +9,7 @@
 
 SW=(--branch-source=sw "${STACKS[@]}")
 
-# check_needs_consent OPTION...
+# check_needs_consent OPTION...: refused without --branch-source=sw, and the suggestion works
 check_needs_consent() {
 	local suggestion
 
@@ -46,7 +46,8 @@ test_cpu() {
 	end_workers
 }
 
-# check_left_alone OPTION...: they select process 1, and root's processes in "service"
+# check_left_alone OPTION...: init, real-time threads and a debugged process are never stopped.
+# The options must select process 1, and root's processes in the cgroup "service".
 check_left_alone() {
 	local spared=(init fifo rr deadline debugged)
 
@@ -75,7 +76,7 @@ check_left_alone() {
 	echo 1 >"$cgroup_root/cgroup.procs"
 }
 
-# perf and its tracer are then among the processes that the option selects.
+# A user names themselves with -u, which also selects perf and its tracer.
 test_own_user() {
 	local perf_prefix=("${AS_USER[@]}")
 

@@ -119,7 +119,7 @@ both_are_refused "$LOWER_IT"
 in_scope 2 'root without CAP_SYS_PTRACE'
 both_are_refused "CAP_SYS_PTRACE|$LOWER_IT"
 
-# There is no way back from this one.
+# Scope 3 comes last: it cannot be lowered without a reboot.
 in_scope 3 user
 both_are_refused "$REBOOT"
 in_scope 3 root
