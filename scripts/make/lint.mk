@@ -12,4 +12,6 @@ docs: packages-docs ## Build the manual as HTML in build/docs
 	sphinx-build -q -W -C -D project=brstack Documentation build/docs
 
 LINTS += docs
+# The pages that go into Linux must build without the repository's.
 lint-docs: docs
+	sphinx-build -q -W -C Documentation/admin-guide/branch-stacks build/docs-linux
