@@ -38,7 +38,7 @@ track_the_rest() {
 
 # Prints the last of a chain of commits, one for each patch, made in a spare index.
 commit_patches() {
-	local commit patch
+	local commit patch text
 
 	export GIT_INDEX_FILE=$STATE/index
 	export GIT_AUTHOR_DATE='@1 +0000' GIT_COMMITTER_DATE='@1 +0000'
@@ -46,11 +46,13 @@ commit_patches() {
 	commit=$(tree_git rev-parse base)
 	tree_git read-tree base
 	for patch in $(patch_files); do
-		apply_to_index "$patch" ||
+		text=$(patch_text "$patch")
+		apply_to_index <<<"$text" ||
 			die "$patch does not apply to $(cat "$BUILD/ksrc")." \
-				"Run scripts/build/assemble.sh --am, mend the rejects in $OUT/linux," \
-				"run it again to go on, then make patches."
-		commit=$(patch_message "$patch" |
+				"Run ${PORT:+BRSTACK_KERNEL=$PORT }scripts/build/assemble.sh --am," \
+				"mend the rejects in $OUT/linux, run it again to go on," \
+				"then make patches${PORT:+ KERNEL=$PORT}."
+		commit=$(patch_message <<<"$text" |
 			tree_git commit-tree -p "$commit" "$(tree_git write-tree)")
 	done
 	echo "$commit"
@@ -98,7 +100,7 @@ replay_with_am() {
 	for patch in $(patch_files); do
 		printf 'From 0 Mon Sep 17 00:00:00 2001\nFrom: brstack <brstack@localhost>\n'
 		# Without a diff to follow it, "---" would be taken for a broken one.
-		sed '${/^---$/d}' "$patch"
+		patch_text "$patch" | sed '${/^---$/d}'
 	done | tree_git am ${PORT:+-C1} --keep --empty=keep --reject --patch-format=mbox
 }
 
@@ -134,6 +136,11 @@ update_new_files() {
 
 	while read -r to; do
 		[ -z "${wanted[$to]-}" ] || continue
+		# A patch may have taken the file over.
+		if tree_git cat-file -e "HEAD:$to" 2>/dev/null; then
+			rm "$COPIED/$to"
+			continue
+		fi
 		! edited_in_tree "$to" ||
 			die "$to has left the repository, but $OUT/linux/$to was edited." \
 				"Move it away or delete it."
@@ -144,8 +151,9 @@ update_new_files() {
 for patch in $(patch_files); do
 	[ -f "$patch" ] || die "patches/series lists $patch, which does not exist."
 done
-twice=$(patch_files | sort | uniq -d)
-[ -z "$twice" ] || die "patches/series lists $twice twice."
+twice=$({ topics; patch_names | cut -d / -f 2; } | sort | uniq -d)
+[ -z "$twice" ] || die "patches/series lists $twice twice." \
+	"A patch has a name of its own, and the patches of a topic stand together."
 
 [ -d "$COPIED" ] || track_upstream
 if [ "${1-}" = --am ]; then

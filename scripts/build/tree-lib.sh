@@ -31,31 +31,41 @@ tree_git() {
 		-c user.name=brstack -c user.email=brstack@localhost "$@"
 }
 
-# The names in patches/series, less those that a port omits.
+# patch_names: TOPIC/NAME.patch for each line of patches/series that a port does not omit
 patch_names() {
-	list patches/series | grep -vxFf <([ -z "$PORT" ] || list "patches/$PORT/omit")
+	list patches/series | grep -vFf <([ -z "$PORT" ] || list "patches/$PORT/omit" | sed 's,^,/,')
 }
 
-# A port has its own copy of each patch that must differ.
 patch_files() {
-	local name
+	patch_names | sed 's,^,patches/,'
+}
 
-	for name in $(patch_names); do
-		[ -z "$PORT" ] || [ ! -e "patches/$PORT/$name" ] || name=$PORT/$name
-		echo "patches/$name"
-	done
+# The topics, in the order of the series.
+topics() {
+	patch_names | cut -d / -f 1 | uniq
 }
 
 patches_checksum() {
-	patch_files | xargs cat patches/series | sha1sum
+	{ patch_files; [ -z "$PORT" ] || find "patches/$PORT" -type f | sort; } |
+		xargs cat patches/series | sha1sum
+}
+
+# patch_text PATCH: that file, or what a port makes of it
+patch_text() {
+	if [ -n "$PORT" ] && [ -e "patches/$PORT/${1##*/}" ]; then
+		scripts/build/port.py join "$1" "patches/$PORT/${1##*/}"
+	else
+		cat "$1"
+	fi
+}
+
+# files_in PATH...: those files, and the files in those folders, less an editor's or Python's
+files_in() {
+	find "$@" -type f ! -name '.*.sw?' ! -name '*~' ! -name '*.pyc'
 }
 
 new_files() {
-	local dir
-
-	for dir in "${NEW_FILE_DIRS[@]}"; do
-		[ ! -d "$dir" ] || find "$dir" -type f ! -name '.*.sw?' ! -name '*~' ! -name '*.pyc'
-	done
+	files_in "${NEW_FILE_DIRS[@]}"
 }
 
 # trailers KEY PATCH...: the values of the "KEY: value" lines in the messages
@@ -70,17 +80,16 @@ copy_list() {
 	trailers Tools-copy $(patch_files) | sed 's,.*,& tools/&,'
 }
 
-# patch_message PATCH: its commit message
+# patch_message <PATCH: its commit message
 patch_message() {
-	sed -e '1s/^Subject: //' -e '/^---$/,$d' "$1"
+	sed -e '1s/^Subject: //' -e '/^---$/,$d'
 }
 
-# apply_to_index PATCH
+# apply_to_index <PATCH
 #
-# A patch that only brings new files has no diff. A port shares a patch if one
+# A patch that only brings new files has no diff. A port shares a hunk if one
 # line of its context still matches on each side.
 apply_to_index() {
-	grep -q '^diff --git' "$1" || return 0
-	tree_git apply --cached --whitespace=nowarn ${PORT:+-C1} "$TOP/$1" 2>&1 |
+	tree_git apply --cached --allow-empty --whitespace=nowarn ${PORT:+-C1} 2>&1 |
 		sed '/^Context reduced/d' >&2
 }

@@ -24,11 +24,11 @@ get_debian_source() {
 	if [ -z "$PORT" ]; then
 		scripts/build/packages.sh source
 	elif [ ! -e "$DEBIAN_SOURCE" ]; then
-		scripts/build/packages.sh port
 		step download "Downloading Debian's linux-source-$BASE" download_port
 	fi
 }
 
+[ -z "$PORT" ] || scripts/build/packages.sh port
 source=${KSRC:-$(cat "$BUILD/ksrc" 2>/dev/null || echo "$DEBIAN_SOURCE")}
 source=${source/#\~\//$HOME/}
 [ "$source" != "$DEBIAN_SOURCE" ] || get_debian_source

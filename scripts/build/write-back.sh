@@ -32,38 +32,66 @@ if [ -n "$(tree_git rev-list -E --grep='^(fixup|amend)! ' base..)" ]; then
 	GIT_SEQUENCE_EDITOR=: tree_git rebase -q -i --autosquash --empty=keep base
 fi
 
-# shared_patch_gives COMMIT NAME: the port needs no copy of that patch
-shared_patch_gives() (
-	export GIT_INDEX_FILE=$STATE/index
-	cmp -s <(patch_message "patches/$2") <(patch_message "$out/$2") &&
-		tree_git read-tree "$1^" && apply_to_index "patches/$2" 2>/dev/null &&
-		tree_git diff-index --cached --quiet "$1"
-)
+# topic_of COMMIT NAME: the one in its message, or else where a patch of that name is
+topic_of() {
+	{ tree_git log -1 --format=%b "$1" | sed -n 's/^Topic: //p'
+	  list patches/series | awk -F / -v name="$2" '$2 == name { print $1 }'; } | sed -n 1p
+}
 
 out=$STATE/patches
 rm -rf "$out"
 mkdir "$out"
+topic=$(topics | sed -n 1p)
 for commit in $(tree_git rev-list --reverse base..); do
 	name=$(tree_git log -1 --format=%f "$commit" | tr '[:upper:]' '[:lower:]').patch
-	[ ! -e "$out/$name" ] || die "two commits in $OUT/linux would both be patches/$name."
+	[ ! -e "$out/$name" ] || die "two commits in $OUT/linux would both be $name."
+	# A new patch joins the topic of the one before it.
+	named=$(topic_of "$commit" "$name")
+	topic=${named:-$topic}
+	[ -f "patches/$topic/cover-letter" ] ||
+		die "$name is for the topic $topic, which does not exist." \
+			"Write patches/$topic/cover-letter, or name another topic."
 	{
-		tree_git log -1 --format='Subject: %s%n%n%b---' "$commit"
+		tree_git log -1 --format='Subject: %B' "$commit" | sed '/^Topic: /d' | git stripspace
+		echo ---
 		# Blob names would change with every stable release.
 		tree_git diff-tree -p --no-commit-id "$commit" | sed '/^index [0-9a-f]*\.\./d'
 	} >"$out/$name"
-	echo "$name" >>"$out/series"
-	[ -z "$PORT" ] || ! shared_patch_gives "$commit" "$name" || rm "$out/$name"
+	echo "$topic/$name" >>"$out/series"
+	echo "$commit $topic $name" >>"$out/commits"
 done
 
-if [ -n "$PORT" ]; then
+apart=$(cut -d / -f 1 "$out/series" | uniq | sort | uniq -d)
+[ -z "$apart" ] || die "the commits of $apart do not stand together in $OUT/linux." \
+	"Move them there with git rebase -i base."
+
+write_patches() {
+	patch_files | xargs rm -f
+	while read -r commit topic name; do
+		cp "$out/$name" "patches/$topic"
+	done <"$out/commits"
+	cp "$out/series" patches
+}
+
+write_port() {
 	diff <(patch_names) "$out/series" >&2 ||
 		die "a port has the subjects and the order of patches/series, and these differ." \
 			"Make that change on 6.12 first, or list the patch in patches/$PORT/omit."
-	rm -f "$out/series" "patches/$PORT"/*.patch
+	mkdir "$out/port"
+	while read -r commit topic name; do
+		GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_INDEX_FILE=$STATE/index \
+			env -C "$TREE" "$TOP/scripts/build/port.py" split "$TOP/patches/$topic/$name" \
+			"$out/$name" "$commit^" >"$out/port/$name"
+	done <"$out/commits"
+	rm -f "patches/$PORT"/*.patch
+	find "$out/port" -type f -size +0 -exec cp -t "patches/$PORT" {} +
+}
+
+if [ -n "$PORT" ]; then
+	write_port
 else
-	patch_files | xargs rm -f
+	write_patches
 fi
-cp "$out"/* "patches/$PORT"
 tree_git update-ref "$ASSEMBLED" HEAD
 patches_checksum >"$STATE/checksum"
 scripts/build/assemble.sh

@@ -14,8 +14,8 @@ stock-tree: packages-base
 patches: ## Write the commits and edits in build/linux back to the repository
 	scripts/build/write-back.sh
 
-series: tree ## Write a cover letter and patches for "git am" to build/series
-	scripts/build/series.sh
+series: tree ## Write a cover letter and patches for "git am" to build/series: all, or one TOPIC
+	scripts/build/series.sh "$$TOPIC"
 
 check-series: series packages-perf packages-guest packages-guest-powerpc packages-guest-powerpc-be
 check-series: packages-guest-arm64

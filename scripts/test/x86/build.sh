@@ -8,7 +8,7 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../../lib.sh"
 
-STABLE_FIX=patches/perf-x86-keep-kernel-branches-from-an-event-that-did-not-ask-for-them.patch
+STABLE_FIX=patches/x86-fixes/perf-x86-keep-kernel-branches-from-an-event-that-did-not-ask-for-them.patch
 
 here=scripts/test/x86
 out=$BUILD/obj/x86-lbr

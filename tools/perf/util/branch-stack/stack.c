@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/branch-stack/stack.h"
 
-/* The words of branch_sample_type that select no kind of branch. */
+/* The bits of branch_sample_type that select no kind of branch. */
 #define BRANCH_STACK_KINDLESS	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS |	\
 				 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_TYPE_SAVE |	\
 				 PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_PRIV_SAVE |	\
@@ -9,7 +9,8 @@
 
 /**
  * branch_stack__has_runs - did the code between two entries run straight through?
- * @filter: a branch_sample_type. Stacks that were made from a trace name no kind.
+ * @filter: a branch_sample_type. One that names no kind, as for stacks that were
+ *	synthesised from a trace, keeps every kind.
  *
  * Return: true if the filter keeps every taken branch.
  */

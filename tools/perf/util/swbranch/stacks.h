@@ -7,7 +7,7 @@
 
 #include <linux/perf_event.h>
 
-/* The software source flags the first stack of each burst. Every stack's address is exact. */
+/* Marks the first stack of a burst. The flag is free for this, as every stack's ip is exact. */
 #define SAMPLE_MISC_STARTS_BURST	PERF_RECORD_MISC_EXACT_IP
 
 #define BRANCH_DEPTH_DEFAULT	32
