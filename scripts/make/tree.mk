@@ -19,7 +19,7 @@ series: tree ## Write a cover letter and patches for "git am" to build/series: a
 
 check-series: series packages-perf packages-guest packages-guest-powerpc packages-guest-powerpc-be
 check-series: packages-guest-arm64
-check-series: packages-guest-x86_64 packages-lint ## Build what each patch touches, at that patch
+check-series: packages-guest-x86_64 packages-lint ## Build each patch of all, or of one TOPIC
 	scripts/test/check-series.sh
 
 SUITES += tree
