@@ -3,6 +3,7 @@
  * Print the nanoseconds that one sampling interrupt adds to a loop, from entry
  * to return. Under "qemu -icount shift=0" that is a count of instructions.
  */
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -64,6 +65,8 @@ static void measure(const struct loop *loop, __u64 filter)
 		added += time_loop(loop);
 		ioctl(event.fd, PERF_EVENT_IOC_DISABLE, 0);
 		branch_event_drain(&event);
+		if (!event.samples)
+			errx(1, "%s was never sampled", loop->name);
 		costs[round] = added / event.samples;
 	}
 	qsort(costs, ROUNDS, sizeof(*costs), compare);

@@ -11,7 +11,7 @@ demo-arm64: tree packages-guest packages-guest-arm64 ## Run "make demo" on an em
 	scripts/demo/arm64.sh
 
 SUITES += arm64-classifier
-test-arm64-classifier: tree $(ARM64_PACKAGES)
+test-arm64-classifier: tree port-tree $(ARM64_PACKAGES)
 	scripts/test/arm64/classifier.sh
 
 LONG_SUITES += arm64

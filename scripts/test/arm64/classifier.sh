@@ -6,7 +6,8 @@
 # shellcheck source=scripts/test/arm64/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-BRBE=$TREE/drivers/perf/arm_brbe.c
+# Linux 6.12 has no BRBE driver.
+BRBE=$TOP/build/7.3/linux/drivers/perf/arm_brbe.c
 
 # disassemble MODE: the words that the comparer writes
 disassemble() {
@@ -55,11 +56,7 @@ stubs_are_confined() {
 build_comparer
 check "arm64 classifier: agrees with llvm-objdump on the branch encodings" encodings
 check "arm64 classifier: agrees with llvm-objdump on real libraries" libraries
-if [ -e "$BRBE" ]; then
-	check "arm64 classifier: its types are those of arm_brbe.c" types_are_the_brbes
-else
-	echo "ok arm64 classifier: its types are those of arm_brbe.c # SKIP it needs KERNEL=7.3"
-fi
+check "arm64 classifier: its types are those of arm_brbe.c" types_are_the_brbes
 check "arm64 engine: integer stubs stay within the copy" stubs_are_confined integer \
 	'(ldr|str)\tx[1-5], \[x0(, #0x([0-9a-f]?[08]|100))?\]|mov\tx0, #0x0|msr\tNZCV, x[15]' \
 	'\b[wx](0|[6-9]|[1-3][0-9])\b|^msr'

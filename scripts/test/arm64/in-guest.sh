@@ -9,7 +9,7 @@
 . "$(dirname "$0")/lib.sh"
 
 TESTS=("$TOP"/tools/perf/tests/shell/record_sw{,_arm64,_filters,_fair,_harmless,_unnoticed}.sh
-       "$TOP"/tools/perf/tests/shell/record_sw_privileges.sh)
+       "$TOP"/tools/perf/tests/shell/record_sw_{privileges,kills,attach}.sh)
 
 # Compiling takes minutes under emulation. So the programs that the tests build are built
 # here, with signed return addresses, and the guest's "cc" only copies the right one.

@@ -13,7 +13,8 @@ if [ "$(uname -m)" != aarch64 ]; then
 fi
 
 [ $# -gt 0 ] || set -- run-ahead 'programs and options' 'every filter' 'counts are fair' \
-	'particular to arm64' 'not disturbed' 'signals, timeouts' 'privileges'
+	'particular to arm64' 'not disturbed' 'signals, timeouts' privileges 'being killed' \
+	attaching 'code that changes'
 for part; do
 	scripts/test/perf.sh "$part"
 done

@@ -127,6 +127,8 @@ static int check_program(const char * const *argv)
 
 	if (stepper__init(&s, execute, argv) && start_up(&s))
 		result = compare(&s);
+	else if (!s.ra)
+		result = TEST_FAIL;
 	stepper__exit(&s);
 	return result;
 }

@@ -16,13 +16,14 @@ run() {
 	mv perf.data "$1"
 }
 
-# Compare the counts only if no burst ended early: one without a branch is not in the file.
+# A burst that ended early may have found no branch, and then it is not in the file.
 run old.data 50
-bursts=$(sed -n 's/.* branches in \([0-9]*\) bursts, 0 ended early.*/\1/p' record.log)
+read -r made early < <(sed -n 's/.* in \([0-9]*\) bursts, \([0-9]*\) ended early.*/\1 \2/p' record.log)
+bursts=$(seq -s '|' $((made - early)) "$made")
 for view in sites edges targets loops paths "diff old.data" "graph coin_toss"; do
 	# shellcheck disable=SC2086
 	check_match "${view% *} rests on the bursts that perf record counted" \
-		"Independent observations: ${bursts:-[0-9]+} bursts" \
+		"Independent observations: ($bursts) bursts" \
 		"$(perf branch $view -i old.data)"
 done
 check_match "CSV says so beside its rows" 'Independent observations' \

@@ -39,7 +39,7 @@ check_equal "BOLT needs relocations" "False True no_relocations" "$(verdict)"
 check_match "and the summary says how to get them" 'emit-relocs' "$screen"
 
 record -F 8000 -j any,u ./fixed 20000 >/dev/null
-check_equal "a program with nothing to fix gets no advice" none "$(each kind summary; echo none)"
+check_equal "a program with nothing to fix gets no advice" none "$(each kind summary && echo none)"
 check_equal "a good recording is good enough" "True True" "$(verdict)"
 check_match "and is called so" 'is good enough for BOLT and AutoFDO' "$(perf branch summary)"
 check_equal "a hundredth of it is too little" "False False too_few" \

@@ -19,7 +19,9 @@ same() {
 same "exit status and output" 1 sh -c './subject spin 30; exit 42'
 # shellcheck disable=SC2016
 same "death by a signal" 1 sh -c './subject spin 30; kill -USR1 $$' 2>/dev/null
-same "no signal shows in threads that block them all" 8 ./subject blocked 8
+name="no signal shows in threads that block them all"
+check_equal "$name" "0 interrupted, 0 wrong, 0 off their stack" "$(record -b ./subject blocked 8)"
+check_range "$name, and it is sampled" 8 8 "$(threads_in leaf)"
 same "no EINTR" 1 ./subject waits
 same "a socket's timeout is not put off" 1 ./subject timeout
 same "signal handlers, on an alternate stack" 1 ./subject handlers

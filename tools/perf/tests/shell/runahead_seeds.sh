@@ -5,10 +5,17 @@
 # shellcheck source=lib/swbranch.sh
 . "$(dirname "$0")/lib/swbranch.sh"
 
+if [ "$(uname -m)" = aarch64 ]; then
+	tests=("random integer instructions" "random branches" "random loads and stores"
+	       "random floating point and Neon")
+else
+	tests=("random instructions and states" "Run-ahead: random programs")
+fi
+
 for seed in $(seq 50); do
-	check_match "the engine agrees with the CPU, with RUNAHEAD_SEED=$seed" ': Ok$' \
-		"$(RUNAHEAD_SEED=$seed perf test -v "random instructions and states" 2>&1)"
-	check_match "and on random programs" ': Ok$' \
-		"$(RUNAHEAD_SEED=$seed perf test -v "Run-ahead: random programs" 2>&1)"
+	for test in "${tests[@]}"; do
+		check_match "the engine agrees with the CPU on $test, with RUNAHEAD_SEED=$seed" \
+			"$test *: Ok\$" "$(RUNAHEAD_SEED=$seed perf test -v "$test" 2>&1)"
+	done
 done
 finish

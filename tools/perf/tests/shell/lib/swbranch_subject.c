@@ -73,15 +73,18 @@ static void *block_everything(void *unused)
 {
 	struct timespec none = {};
 	struct signalfd_siginfo info;
+	int fd, visits = 0;
 	sigset_t all;
-	int fd;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	fd = signalfd(-1, &all, SFD_NONBLOCK);
-	/* Visits pick threads by chance. In 300 ms, each can expect well over a dozen. */
-	for (int i = 0; i < 300; i++) {
+	/* Visits pick threads by chance, and are few where they are dear. Wait for several. */
+	for (int i = 0; i < 3000 && (i < 300 || visits < 3); i++) {
+		long before = sleeps();
+
 		work(1);
+		visits += sleeps() != before;
 		wrong += sigtimedwait(&all, NULL, &none) > 0 || read(fd, &info, sizeof(info)) > 0;
 	}
 	return NULL;

@@ -18,6 +18,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -150,16 +151,26 @@ static char traced_state(int status)
 	return tracer && atoi(tracer + strlen("TracerPid:")) ? state[strlen("State:\t")] : 0;
 }
 
+/* How often this thread has slept or been stopped. */
+static long sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
 /*
  * Compute until a visit is under way, so that what the caller does next falls
  * inside it. Give up after 30 ms of CPU time. Each success adds a byte to the
  * file "visits", if there is one, so that a test can check that it met a visit.
+ * With @after_stop, the visit must also have stopped this thread.
  */
-static void await_visit(void)
+static void await_stage(bool after_stop)
 {
 	static __thread int status, visits;
 	static __thread pid_t owner;
-	long end = ms_of(CLOCK_THREAD_CPUTIME_ID) + 30;
+	long end = ms_of(CLOCK_THREAD_CPUTIME_ID) + 30, before = sleeps();
 
 	if (owner != gettid()) {
 		owner = gettid();
@@ -170,11 +181,31 @@ static void await_visit(void)
 		/* A varying length spreads the tries over the stages of a visit. */
 		for (int i = us_of(CLOCK_MONOTONIC) % 16; i >= 0; i--)
 			moment();
-		if (traced_state(status)) {
+		if (!traced_state(status)) {
+			before = after_stop ? sleeps() : 0;
+		} else if (!after_stop || sleeps() != before) {
 			dprintf(visits, ".");
 			return;
 		}
 	} while (ms_of(CLOCK_THREAD_CPUTIME_ID) < end);
+}
+
+static void await_visit(void)
+{
+	await_stage(false);
+}
+
+/*
+ * For a call on a socket or a semaphore. On arm64 the tracer can restart one
+ * only if it began after the visit's first stop, and promises no more.
+ */
+static void await_watched_visit(void)
+{
+#ifdef __aarch64__
+	await_stage(true);
+#else
+	await_stage(false);
+#endif
 }
 
 /*

@@ -198,7 +198,7 @@ static bool in_io_pgetevents(void)
 }
 
 /* A busy machine can make any one try late, but not most of them, nor by seconds. */
-static void time_call(const char *name, bool (*call)(void))
+static void time_call(const char *name, bool (*call)(void), void (*await)(void))
 {
 	long tries = 0, failed = 0, late = 0, shortest = STREAM_MS, longest = 0;
 	pid_t stream = start_stream(20000);
@@ -217,7 +217,7 @@ static void time_call(const char *name, bool (*call)(void))
 	for (; time_remains() || tries < 5; tries++) {
 		long start, took;
 
-		await_visit();
+		await();
 		start = ms_of(CLOCK_MONOTONIC);
 		*stream_end = start + STREAM_MS;
 		failed += !call();
@@ -242,18 +242,20 @@ static void timeouts(void)
 	static const struct {
 		const char	*name;
 		bool		(*call)(void);
+		void		(*await)(void);
 	} calls[] = {
-#define CALL(name) { #name, in_##name }
-		CALL(recv), CALL(recvmmsg), CALL(write), CALL(sendfile), CALL(splice),
-		CALL(accept), CALL(connect), CALL(tty_read), CALL(epoll_wait), CALL(poll),
-		CALL(nanosleep), CALL(futex), CALL(sigtimedwait), CALL(semtimedop),
-		CALL(io_getevents), CALL(io_pgetevents),
+#define CALL(name) { #name, in_##name, await_visit }
+#define WATCHED(name) { #name, in_##name, await_watched_visit }
+		WATCHED(recv), WATCHED(recvmmsg), WATCHED(write), WATCHED(sendfile),
+		WATCHED(splice), WATCHED(accept), WATCHED(connect), CALL(tty_read),
+		CALL(epoll_wait), CALL(poll), CALL(nanosleep), CALL(futex), CALL(sigtimedwait),
+		WATCHED(semtimedop), CALL(io_getevents), CALL(io_pgetevents),
 	};
 
 	semaphore = must(semget(IPC_PRIVATE, 1, 0600));
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		if (!fork_helper()) {
-			time_call(calls[i].name, calls[i].call);
+			time_call(calls[i].name, calls[i].call, calls[i].await);
 			exit(0);
 		}
 		usleep(TIMEOUT_MS * 1000 / ARRAY_SIZE(calls));

@@ -75,7 +75,9 @@ const char *name__shorten(const char *name, char *buf, size_t size)
 			len += scnprintf(buf + len, size - len, "%.*s", (int)piece, s);
 	}
 	buf[len] = '\0';
-	return len ? buf : name;
+	if (!len)
+		scnprintf(buf, size, "%s", name);
+	return buf;
 }
 
 /* @name without its outermost scope, or NULL. */

@@ -21,6 +21,9 @@
 /* The timer's delay for a thread that may not live long, or that has to stop soon. */
 #define NEWBORN_DELAY	(20 * NSEC_PER_USEC)
 
+/* How often an urgent visit looks for a sleep that a signal would fail, until the first stop. */
+#define URGENT_LOOK	(200 * NSEC_PER_USEC)
+
 /* Visits stand for less than this only at the start of a recording. */
 #define SETTLED_PERIOD	(5 * NSEC_PER_MSEC)
 
@@ -77,6 +80,12 @@ static void send_report(struct visit *visit, enum visit_end end)
 	     MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+static void look_again_soon(const struct visit *visit)
+{
+	if (visit->is_urgent && !visit->timer_rounds && clock__now() - visit->start < ALARM_PERIOD)
+		alarm__set(URGENT_LOOK);
+}
+
 /* The alarm has rung. Returns why we should wait no longer, or VISIT_COMPLETE. */
 static enum visit_end check_patience(struct visit *visit)
 {
@@ -91,6 +100,7 @@ static enum visit_end check_patience(struct visit *visit)
 		return VISIT_EXITED;
 	if (!tracee->in_call)
 		tracee__note_status(tracee, &status);
+	look_again_soon(visit);
 
 	if (status.state == 'R' || status.state == 't' || !call__asleep_in(tracee->tid, &kind))
 		return age < RUN_PATIENCE ? VISIT_COMPLETE : VISIT_SLEPT;
@@ -391,6 +401,7 @@ static enum visit_end stop_by_timer(struct visit *visit)
 	report->error = -timer__start(&party->timer, tid, status, delay);
 	if (report->error)
 		return report->error == ESRCH ? VISIT_EXITED : VISIT_NO_TIMER;
+	look_again_soon(visit);
 
 	/* Stops pile up just after an instruction that delays interrupts: try those again. */
 	while ((end = await_stop(visit, false)) == VISIT_COMPLETE) {

@@ -88,6 +88,8 @@ static bool sample_exiting_child(unsigned long loops, __u64 *seen)
 	if (pipe(go))
 		return false;
 	child = fork();
+	if (child < 0)
+		return false;
 	if (!child) {
 		close(go[1]);
 		if (read(go[0], &status, 1) == 0)
