@@ -34,7 +34,10 @@ BENCHES :=
 
 include $(sort $(wildcard scripts/make/*.mk))
 
-.PHONY: test test-long lint bench help FORCE
+.PHONY: check test test-long lint bench help FORCE
+
+check: ## Run the quick tests, for everyday work
+	scripts/test/run.sh demo quick promises fuzz
 
 test: ## Run every suite, or those in SUITES="..."
 	scripts/test/run.sh $(SUITES)
@@ -51,6 +54,7 @@ help: ## Show this list
 	echo
 	echo 'KERNEL=7.3    Build on that Linux instead of 6.12, in build/7.3'
 	echo 'KSRC=PATH     Build on this tree or tarball of it (remembered)'
+	echo 'TOPIC=NAME    One series, named by its folder in patches/'
 	echo 'JOBS=N        Compile N files at a time (default: one for each CPU)'
 	echo 'SUITES        $(SUITES)' | fmt -t
 	echo 'LONG_SUITES   $(LONG_SUITES)' | fmt -t

@@ -30,9 +30,32 @@ if [ "$(id -u)" -ne 0 ]; then
 fi
 
 apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+
+# sources LABEL: the addresses of the machine's sources that have that label
+sources() {
+	# shellcheck disable=SC2016
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" 'Identifier: Packages'
+}
+
+# Debian 12 has Linux 6.12 only in its security archive, which debootstrap leaves out.
+# Use that archive for this one installation, without changing the machine's sources.
+add_security_archive() {
+	local parts=$BUILD/apt-sources mirror codename
+
+	mirror=$(sources Debian | sed -n 1p)
+	[[ $mirror && -z $(sources Debian-Security) ]] || return 0
+	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	rm -rf "$parts"
+	cp -rL /etc/apt/sources.list.d "$parts"
+	echo "deb ${mirror%/}-security $codename-security main" >"$parts/brstack-security.list"
+	apt+=(-o Dir::Etc::SourceParts="$parts")
+	"${apt[@]}" update
+}
+
 apt_install() {
 	# A source that is down must not stop us if the others have the packages.
 	"${apt[@]}" update || :
+	add_security_archive || :
 	"${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 step "packages-$1" "Installing ${missing[*]}" apt_install

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# series.sh [TOPIC]: write build/series, with a mail for each patch of the topic or of
-# the whole. A mail also has the new files that its patch names.
+# series.sh [TOPIC [DIR]]: fill DIR, or build/series, with a mail for each patch of the
+# topic or of the whole. A mail also has the new files that its patch names.
 #
 # The commits stay in build/linux: refs/brstack/series, on top of refs/brstack/needed.
 
@@ -10,7 +10,7 @@
 . "$(dirname "$0")/tree-lib.sh"
 
 topic=${1-}
-out=$BUILD/series
+out=${2:-$BUILD/series}
 letter=patches/${topic:+$topic/}cover-letter
 mapfile -t patches < <(patch_files)
 declare -A commit_of
@@ -37,11 +37,12 @@ commit_index() {
 	tree_git commit-tree -p "$1" "$(tree_git write-tree)"
 }
 
-# Makes a commit of each patch, on the one before.
+# Make a commit of each patch, on the one before, up to the last of the topic.
 commit_everything() {
 	local -a named
-	local patch text file
+	local patch text file last
 
+	last=$(patch_files | grep -F "patches/${topic:+$topic/}" | tail -n 1)
 	tip=$(tree_git rev-parse base)
 	tree_git read-tree base
 	for patch in "${patches[@]}"; do
@@ -57,6 +58,7 @@ commit_everything() {
 		tip=$(patch_message <<<"$text" | sed '/^\(New-file\|Tools-copy\): /d' |
 			git stripspace | commit_index "$tip")
 		commit_of[$patch]=$tip
+		[ "$patch" != "$last" ] || break
 	done
 }
 
@@ -135,5 +137,6 @@ tree_git format-patch -q --cover-letter --no-signature --zero-commit "${lists[@]
 blurb | sed -i -e "s|\*\*\* SUBJECT HERE \*\*\*|$(head -n 1 "$letter")|" \
 	-e '/^\*\*\* BLURB HERE \*\*\*$/{r /dev/stdin' -e 'd}' "$out/0000-cover-letter.patch"
 mv "$out"/0000-cover-letter.{patch,txt}
-echo "$OUT/series holds a cover letter and $(tree_git rev-list --count "$start..$tip") patches:" \
-	"git am $OUT/series/*.patch"
+out=${out#"$TOP"/}
+echo "$out holds a cover letter and $(tree_git rev-list --count "$start..$tip") patches:" \
+	"git am $out/*.patch"

@@ -2,8 +2,8 @@
 #
 # The patched kernel, booted under QEMU.
 
-.PHONY: guest guest-kunit demo-power test-guest test-guest-perf test-guest-software \
-	test-package
+.PHONY: guest guest-kunit guest-packages guest-parts demo-power test-guest test-guest-perf \
+	test-guest-software test-package
 
 GUEST_VARIABLES := CPU DIR CMD SMP STOCK DEBUG ENDIAN PAGES APPEND PERF TIMEOUT QEMU_FLAGS CONSOLE
 
@@ -25,6 +25,16 @@ guest-kunit: ## Run the KUnit suites that match FILTER on CPU
 
 demo-power: tree packages-guest packages-guest-powerpc ## Record with nine filters on an emulated POWER8
 	scripts/demo/power.sh
+
+# What the guests of "make test" take longest to build.
+GUEST_PACKAGES := $(addprefix packages-guest-,qemu powerpc powerpc-be x86_64) packages-guest
+guest-packages: tree $(GUEST_PACKAGES)
+guest-parts:
+	mkdir -p build/guest
+	flock build/guest/lock scripts/guest/emulator.sh
+	for kernel in powerpc x86_64-debug powerpc-be-debug; do \
+		flock build/guest/lock scripts/guest/kernel.sh $$kernel || exit; \
+	done
 
 SUITES += guest
 test-guest:

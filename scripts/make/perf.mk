@@ -2,7 +2,8 @@
 #
 # perf for this machine, patched and stock.
 
-.PHONY: all stock first-release demo test-demo test-perf test-perf-long test-upstream
+.PHONY: all stock first-release demo test-demo test-perf test-quick test-perf-long \
+	test-upstream test-fresh
 
 # More variables for perf's own makefile, the same for both builds.
 PERF_FLAGS ?=
@@ -37,6 +38,17 @@ SUITES += perf
 test-perf: all stock $(TEST_PACKAGES)
 	scripts/build/unpack-go.sh
 	scripts/test/perf.sh
+
+# For "make check": the unit tests, the readers, and the quickest of the recording tests.
+QUICK_TESTS := filter core\|classifier\|flow graph\|random programs\|pacing\|against the CPU
+QUICK_TESTS := $(QUICK_TESTS)\|annotate\|report\|script,\|perf branch\|foreign
+QUICK_TESTS := $(QUICK_TESTS)\|programs and options\|every filter\|is accepted\|not disturbed
+test-quick: all stock $(TEST_PACKAGES)
+	scripts/test/perf.sh '$(QUICK_TESTS)'
+
+LONG_SUITES += fresh
+test-fresh: packages-fresh
+	scripts/test/fresh.sh
 
 LONG_SUITES += perf-long
 test-perf-long: all stock $(TEST_PACKAGES)

@@ -2,7 +2,8 @@
 #
 # The kernel tree and the patch series.
 
-.PHONY: tree stock-tree patches series check-series test-tree
+.PHONY: tree stock-tree port-tree patches series check-series test-tree test-series \
+	test-topics test-port
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
 	scripts/build/unpack.sh linux
@@ -10,6 +11,12 @@ tree: packages-base ## Leave the patched kernel tree in build/linux
 
 stock-tree: packages-base
 	scripts/build/unpack.sh linux-stock
+
+# Another base than this make's has a source of its own, so KSRC is not passed on.
+on_base = $(if $(filter $1,$(KERNEL)),,env -u KSRC -u MAKEFLAGS) make --no-print-directory KERNEL=$1
+
+port-tree:
+	$(call on_base,7.3) tree
 
 patches: ## Write the commits and edits in build/linux back to the repository
 	scripts/build/write-back.sh
@@ -25,3 +32,19 @@ check-series: packages-guest-x86_64 packages-lint ## Build each patch of all, or
 SUITES += tree
 test-tree: tree
 	scripts/test/tree.sh
+
+SUITES += series
+test-series: tree port-tree
+	scripts/test/series.sh
+	$(if $(filter 7.3,$(KERNEL)),,BRSTACK_KERNEL=7.3 scripts/test/series.sh)
+
+LONG_SUITES += topics
+test-topics: tree port-tree packages-lint
+	scripts/test/series.sh all
+	$(if $(filter 7.3,$(KERNEL)),,BRSTACK_KERNEL=7.3 scripts/test/series.sh all)
+
+LONG_SUITES += port
+test-port:
+	$(call on_base,7.3) test-demo test-perf | sed -uE 's/^(not )?ok /&7.3: /'; \
+		exit $${PIPESTATUS[0]}
+test-port: SHELL := /bin/bash

@@ -14,8 +14,28 @@ make_flags=${MAKEFLAGS-}
 . "$(dirname "$0")/../lib.sh"
 
 mkdir -p "$BUILD/log"
-logs=()
+
+# Most suites leave a CPU idle. So those that boot a guest go last, and meanwhile their
+# kernels are built at the lowest priority. A suite repeats and reports a build that failed.
+early=() late=()
 for suite; do
+	case $suite in
+	guest | guest-perf | power | x86)	late+=("$suite") ;;
+	*)					early+=("$suite") ;;
+	esac
+done
+if [[ " $* " = *" guest "* && ${#early[@]} -gt 0 ]]; then
+	MAKEFLAGS=$make_flags make guest-packages
+	# In a process group of its own, so that it can be ended as a whole.
+	set -m
+	MAKEFLAGS=$make_flags nice -n 19 make guest-parts >"$BUILD/log/guest-parts.log" 2>&1 &
+	set +m
+	builder=$!
+	trap 'kill -- -$builder 2>/dev/null || :' EXIT
+fi
+
+logs=()
+for suite in "${early[@]}" "${late[@]}"; do
 	log=$BUILD/log/test-$suite.log
 	logs+=("$log")
 	start=$SECONDS

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Test tree assembly and the series, in a copy of the repository, on a small base
+# Test the assembly of the tree and the way back, in a copy of the repository, on a small base
 # that has the files that the patches touch.
 
 # shellcheck source=scripts/build/tree-lib.sh
@@ -34,18 +34,10 @@ wrong_base_is_named() {
 	fails_with "not a Linux source" make tree KSRC="$SCRATCH/copy/scripts"
 }
 
-series_equals_tree() {
-	make series KSRC="$base"
-	cp -a "$base" "$SCRATCH/mailed"
-	(
-		TREE=$SCRATCH/mailed
-		tree_git init -q
-		tree_git add -f .
-		tree_git commit -qm base
-		tree_git am -q "$PWD"/build/series/*.patch
-	)
-	diff -r -x .git "$SCRATCH/mailed" build/linux
-	grep -q '^Subject: \[PATCH 0*/[0-9]*\] perf' build/series/0000-cover-letter.txt
+tree_is_made_from_a_folder() {
+	make tree KSRC="$base"
+	cmp build/linux/$upstream <(tree_git show "$ASSEMBLED:$upstream")
+	cmp build/linux/$new $new
 }
 
 one_edit_touches_one_file() {
@@ -66,9 +58,14 @@ edits_in_the_tree_survive() {
 
 edits_come_home() {
 	fails_with "belong to no patch yet" make patches
-	TREE=$PWD/build/linux tree_git commit -qam 'perf record: Try it'
+	TREE=$PWD/build/linux tree_git commit -qam $'perf record: Try it\n\nTopic: trial'
+	fails_with "Write patches/trial/cover-letter" make patches
+	mkdir patches/trial
+	printf 'A trial\n\nTo: nobody\n' >patches/trial/cover-letter
 	make patches
-	grep -q '^+/\* in the tree' patches/perf-record-try-it.patch
+	[ "$(tail -n 1 patches/series)" = trial/perf-record-try-it.patch ]
+	grep -q '^+/\* in the tree' patches/trial/perf-record-try-it.patch
+	diff -r -x trial -x series patches "$TOP/patches"
 	grep -q 'in the tree' $new
 }
 
@@ -82,8 +79,8 @@ two_edits_stop_the_build() {
 }
 
 bad_patch_is_named() {
-	sed -i 's/^ }$/ not upstream/' patches/perf-record-try-it.patch
-	fails_with "patches/perf-record-try-it.patch does not apply" make tree
+	sed -i 's/^ }$/ not upstream/' patches/trial/perf-record-try-it.patch
+	fails_with "patches/trial/perf-record-try-it.patch does not apply" make tree
 }
 
 qemu_patches_are_named() {
@@ -96,7 +93,7 @@ qemu_patches_are_named() {
 
 check "the manual names every patch to QEMU" qemu_patches_are_named
 check "a KSRC that is not Linux 6.12 is named" wrong_base_is_named
-check "git am of the series gives the assembled tree" series_equals_tree
+check "KSRC may be a folder" tree_is_made_from_a_folder
 check "editing one new file rewrites only that file" one_edit_touches_one_file
 check "edits in the assembled tree survive a rebuild" edits_in_the_tree_survive
 check "make patches brings them home" edits_come_home

@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# fresh.sh [PART...]: the last commit, cloned into a bare Debian, as TAP. The parts are
+# debian-12, debian-13 and clang. Each root stays in build/fresh, with its log beside it.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=scripts/build/private-apt.sh
+. scripts/build/private-apt.sh
+
+if [ "$(id -u)" -ne 0 ]; then
+	echo "ok a bare Debian # SKIP debootstrap needs root"
+	exit
+fi
+
+# make_root DIR SUITE PACKAGES: the least Debian, with those packages and a clone in /brstack
+make_root() {
+	rm -rf --one-file-system "$1" &&
+		debootstrap --variant=minbase --include="$3" "$2" "$1" "$(debian_mirror)" &&
+		git clone --no-local . "$1/brstack" || return
+	# Packages must not start their servers.
+	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$1/usr/sbin/policy-rc.d"
+	cp /etc/hosts "$1/etc"
+}
+
+# inside DIR COMMAND: with pivot_root, since a chroot may not make user namespaces
+inside() {
+	# shellcheck disable=SC2016
+	unshare --mount sh -ec '
+		mount --bind "$1" "$1" && cd "$1"
+		for dir in dev proc sys; do mount --rbind /$dir $dir; done
+		pivot_root . mnt && umount --lazy /mnt && cd /brstack
+		exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin TERM=dumb bash -c "$2"' - "$@"
+}
+
+# try PART SUITE PACKAGES COMMAND
+try() {
+	local root=$TOP/build/fresh/$1 start
+
+	step "fresh-$1" "Installing a bare $2" make_root "$root" "$2" "$3"
+	start=$SECONDS
+	if inside "$root" "$4" >"$root.log" 2>&1 </dev/null; then
+		echo "ok in a bare $2 with $3: $4"
+	else
+		echo "not ok in a bare $2 with $3: $4"
+		tail -n 40 "$root.log" | sed 's/^/    /'
+	fi
+	echo "    It took $(((SECONDS - start + 30) / 60)) minutes."
+}
+
+mkdir -p build/fresh
+[ $# -gt 0 ] || set -- debian-13 clang debian-12
+for part; do
+	case $part in
+	debian-12)	try "$part" bookworm make 'make demo && make lint && make test' ;;
+	debian-13)	try "$part" trixie make 'make demo' ;;
+	clang)		try "$part" bookworm make,clang 'make demo PERF_FLAGS=CC=clang' ;;
+	*)		die "there is no part called $part: it is debian-12, debian-13 or clang." ;;
+	esac
+done

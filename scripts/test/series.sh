@@ -1,0 +1,85 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# series.sh [all]: test what "make series" writes for this base: the whole, and each
+# topic of fixes or, with "all", each topic.
+
+# shellcheck source=scripts/build/tree-lib.sh
+. "$(dirname "$0")/../build/tree-lib.sh"
+# shellcheck source=scripts/test/tap.sh
+. scripts/test/tap.sh
+
+mails=$SCRATCH/mails
+plain=$SCRATCH/plain
+
+plain_git() {
+	TREE=$plain tree_git "$@"
+}
+
+# Upstream's copy of the files that patches touch.
+make_plain() {
+	mkdir "$plain"
+	# shellcheck disable=SC2046
+	tree_git archive base $(tree_git diff --name-only --diff-filter=MD base "$ASSEMBLED") |
+		tar -C "$plain" -x
+	plain_git init -q
+	plain_git add -f .
+	plain_git commit -qm plain
+	plain_git tag plain
+}
+
+# write [TOPIC], and go back to the plain kernel
+write() {
+	scripts/build/series.sh "${1-}" "$mails/${1:-whole}"
+	rm -rf "$plain/.git/rebase-apply"
+	plain_git checkout -qf plain
+}
+
+whole_gives_the_tree() {
+	local file
+
+	write
+	plain_git am -q "$mails"/whole/*.patch
+	for file in $(plain_git ls-files) $(new_files); do
+		cmp "$plain/$file" "$TREE/$file"
+	done 2>/dev/null
+}
+
+no_tooling_is_sent() {
+	[ -n "$(plain_git ls-files tools/perf/builtin-branch.c)" ]
+	! plain_git ls-files | grep -E '^(scripts|patches)/|/brstack/|qemu|bench|install'
+}
+
+# topic_applies TOPIC
+topic_applies() {
+	local letter=$mails/$1/0000-cover-letter.txt count
+
+	write "$1"
+	count=$(find "$mails/$1" -name '*.patch' | wc -l)
+	((count >= $(patch_names | grep -c "^$1/") && count <= 15))
+	grep -E "^Subject: \[PATCH 0+/0*$count\] $(head -c 12 "patches/$1/cover-letter")" "$letter"
+	grep -iw tested "$letter"
+	if [[ $1 = *-fixes ]]; then
+		grep "applies to plain Linux $BASE" "$letter"
+	else
+		grep "applies to Linux $BASE after these series" "$letter"
+		tree_git format-patch --stdout base..refs/brstack/needed | plain_git am -q
+	fi
+	plain_git am -q "$mails/$1"/*.patch
+}
+
+fixes_come_first() {
+	[ "$(topics | sed 's/.*-fixes$/fixes/; t; s/.*/features/' | uniq | xargs)" = "fixes features" ]
+}
+
+make_plain
+check "$BASE: git am of the whole series gives the assembled tree" whole_gives_the_tree
+check "$BASE: no patch has the repository's tooling" no_tooling_is_sent
+check "$BASE: the fixes come first" fixes_come_first
+check "$BASE: an unknown topic is refused, with the known ones" \
+	fails_with "powerpc-fixes x86-fixes" scripts/build/series.sh powerpc-fixs "$mails/none"
+for topic in $(topics); do
+	[[ $topic = *-fixes || ${1-} = all ]] || continue
+	check "$BASE: $topic has a cover letter and at most 15 patches, which apply" \
+		topic_applies "$topic"
+done
