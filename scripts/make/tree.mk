@@ -42,6 +42,8 @@ LONG_SUITES += topics
 test-topics: tree port-tree packages-lint
 	scripts/test/series.sh all
 	$(if $(filter 7.3,$(KERNEL)),,BRSTACK_KERNEL=7.3 scripts/test/series.sh all)
+	BRSTACK_KERNEL=7.3 scripts/test/lint.sh --mails
+	echo "ok 7.3: checkpatch finds nothing in the mails"
 
 LONG_SUITES += port
 test-port:
