@@ -11,5 +11,5 @@ for feature in "${@:2}"; do
 	# Forget the verdict, so that the next build looks again.
 	rm -rf "$BUILD/obj/$1"/{built,feature,FEATURE-DUMP}
 	die "$OUT/$1 was built without $feature: see $OUT/log/$1.log." \
-		"Install its development files (scripts/packages/perf), and run make again."
+		"Install its development files (scripts/packages/{perf,install}), and try again."
 done

@@ -22,6 +22,7 @@ private=$root/lib/brstack
 completion=$root/share/bash-completion/completions/brperf
 source=$TREE/tools/perf
 work=$BUILD/obj/install
+obj=$BUILD/obj/perf-install
 
 remove() {
 	rm -rf "$private"
@@ -44,6 +45,23 @@ give_back_build() {
 	[ "$(id -u)" -ne 0 ] || [ -O "$TOP" ] || chown -hR --from=0 --reference="$TOP" "$BUILD"
 }
 
+# check_features VARIABLE=VALUE...: perf has each of these, unless its flags turn it off
+check_features() {
+	local feature off features=(dwarf libelf libunwind libtraceevent libslang)
+
+	while read -r feature off; do
+		[[ " $* " =~ \ ($off)\  ]] || features+=("$feature")
+	done <<-EOF
+		bpf NO_LIBBPF=1
+		bpf_skeletons NO_LIBBPF=1|BUILD_BPF_SKEL=0
+		debuginfod NO_LIBDEBUGINFOD=1
+		libnuma NO_LIBNUMA=1
+		libperl NO_LIBPERL=1
+		libpython NO_LIBPYTHON=1
+	EOF
+	scripts/build/check-features.sh perf-install "${features[@]}"
+}
+
 build() {
 	local version
 
@@ -52,26 +70,30 @@ build() {
 	version=$(make -s -C "$TREE" kernelversion)+brstack$release
 	echo "#define PERF_VERSION \"$version\"" >"$work/version-$version.h"
 	# Only the few files that hold a path or the version are compiled again.
-	scripts/build/perf.sh perf linux prefix="$prefix/lib/brstack" ETC_PERFCONFIG=/etc/perfconfig \
+	scripts/build/perf.sh perf-install linux prefix="$prefix/lib/brstack" \
+		ETC_PERFCONFIG=/etc/perfconfig \
 		"CFLAGS_header.o=-include $work/version-$version.h" "$@"
-	scripts/build/check-features.sh perf dwarf libelf libunwind libtraceevent libslang
+	check_features "$@"
 	step man "Building the man pages" make -C "$source/Documentation" -j"$JOBS" \
 		USE_ASCIIDOCTOR=1 OUTPUT="$work/man/" PERF_VERSION="$version" \
 		KBUILD_BUILD_TIMESTAMP="$(date -uI)" man
 }
 
 copy() {
-	local page
+	local page core=$private/libexec/perf-core
 
-	install -D "$BUILD/perf" "$private/bin/perf"
+	mkdir -p "$private"
+	cp -r "$obj/stage$prefix/lib/brstack"/{bin,include,libexec,share} "$private"
+	# "trace" is too common a name for the PATH, and arm64's CoreSight test programs are static.
+	rm -rf "$private/bin/trace" "$core"/tests/shell/coresight/*/
 	strip --strip-debug "$private/bin/perf"
-	install -D "$source/perf-archive.sh" "$private/libexec/perf-core/perf-archive"
-	install -D "$source/perf-iostat.sh" "$private/libexec/perf-core/perf-iostat"
-	# Those scripts run "perf", and this folder is first on their PATH.
-	ln -s ../../bin/perf "$private/libexec/perf-core/perf"
-	install -D -m 644 -t "$private/share/perf-core/strace/groups" "$source"/trace/strace/groups/*
-	install -D -m 644 -t "$private/share/doc/perf-tip" "$source/Documentation/tips.txt"
-	install -D -m 644 -t "$private/share/doc/brstack" Documentation/{admin-guide/branch-stacks,brstack}/*
+	# perf's scripts run "perf", and this folder is first on their PATH.
+	ln -s ../../bin/perf "$core/perf"
+	# install-bin leaves out the Python module, and the programs that the shell tests compile.
+	find "$obj" -path "$obj/python/perf*" -exec install -D -m 644 -t "$core/scripts/python" {} +
+	install -m 644 -t "$core/tests/shell/lib" "$source"/tests/shell/lib/*.[chS]
+	install -D -m 644 -t "$private/share/doc/brstack" \
+		Documentation/{admin-guide/branch-stacks,brstack}/*
 	install -D -m 644 -t "$private/share/man/man1" "$work"/man/*.1
 
 	mkdir -p "$root/bin" "$root/share/man/man1" "${completion%/*}"
@@ -81,7 +103,8 @@ copy() {
 		ln -s "../../../lib/brstack/share/man/man1/$page" "$root/share/man/man1/br$page"
 	done
 	# The functions are renamed too: a shell may have loaded both completions.
-	sed -e 's/_perf/_brperf/g' -e 's/ perf\b/ brperf/g' "$source/perf-completion.sh" >"$completion"
+	sed -e 's/_perf/_brperf/g' -e 's/ perf\b/ brperf/g' "$source/perf-completion.sh" \
+		>"$completion"
 }
 
 if [ "$release" = --remove ]; then

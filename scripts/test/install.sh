@@ -13,6 +13,9 @@ chmod 755 "$SCRATCH"
 PREFIX=$SCRATCH/prefix
 STAGE="$SCRATCH/a stage"
 UNPACKED=$SCRATCH/deb
+DEBIAN_PERF=/usr/bin/perf
+# The package's perf has no symbols, so its workloads are run from this copy.
+SUBJECT=$SCRATCH/subject
 
 # as_user COMMAND...: without privileges, in a home of its own, with only $PREFIX/bin added
 as_user() {
@@ -43,6 +46,7 @@ installs() {
 	cp -a "$PREFIX" "$SCRATCH/before"
 	(umask 077 && make install PREFIX="$PREFIX")
 	cmp {"$PREFIX","$SCRATCH/before"}/bin/perf
+	cp "$PREFIX/bin/brperf" "$SUBJECT"
 }
 
 names_versions() {
@@ -53,9 +57,134 @@ names_versions() {
 }
 
 main_job() {
-	as_user "$1" record -j any,u -o job.data -- "$1" test -w brstack 20000000
+	as_user "$1" record -j any,u -o job.data -- "$SUBJECT" test -w brstack 20000000
 	says 'brstack_foo .* brstack_bar' as_user "$1" report -i job.data --stdio -b
 	says 'call .*brstack_bar' as_user "$1" annotate -i job.data --stdio -s brstack_foo
+}
+
+# options PERF: lines of "NAME on" and "NAME OFF"
+options() {
+	"$1" version --build-options | sed -En 's/^ *([^ ]*): \[ *(\w*).*/\1 \2/p' | sort
+}
+
+has_debians_options() {
+	local feature
+
+	join -a 1 -a 2 -e - -o 0,1.2,2.2 <(options $DEBIAN_PERF) <(options "$1") |
+		tee "$SCRATCH/options"
+	grep -x 'libelf on on' "$SCRATCH/options"
+	for feature in bpf_skeletons debuginfod libopencsd; do
+		grep -x "$feature .* on" "$SCRATCH/options"
+	done
+	# Later perfs always have these, and do not list them.
+	sed -Ei '/^(auxtrace|get_cpuid|glibc|syscall_table) on -$/d' "$SCRATCH/options"
+	[ "$(grep -cE ' on (OFF|-)$' "$SCRATCH/options")" -eq 0 ]
+}
+
+# has_debians_helpers FOLDER: the scripts, their libraries, the dlfilters and the vDSO readers
+has_debians_helpers() {
+	local file
+
+	dpkg -L linux-perf | sed -n '/tests/d; s,^/usr/lib/perf-core/,,p' >"$SCRATCH/helpers"
+	grep -q scripts/python "$SCRATCH/helpers"
+	while read -r file; do
+		[ -e "$1/$file" ]
+	done <"$SCRATCH/helpers"
+}
+
+links_only_what_it_may() {
+	objdump -p "$1" | grep NEEDED >"$SCRATCH/needed"
+	[ "$(grep -cE 'lib(bfd|crypto|opcodes|ssl)' "$SCRATCH/needed")" -eq 0 ]
+}
+
+# record_samples PERF...: write plain.data, and print how many samples it has
+record_samples() {
+	as_user "$@" record -q -e cpu-clock:u -o plain.data -- "$SUBJECT" test -w brstack 5000000
+	as_user "$@" script -i plain.data -F tid | grep -c .
+}
+
+# runs_python PERF...
+runs_python() {
+	local samples
+
+	samples=$(record_samples "$@")
+	cat >"$SCRATCH/count.py" <<-'EOF'
+		import os, sys
+		core = os.environ["PERF_EXEC_PATH"]
+		sys.path.append(core + "/scripts/python/Perf-Trace-Util/lib/Perf/Trace")
+		import perf_trace_context, Core
+		seen = Core.autodict()
+		def process_event(event): seen[len(seen)] = event
+		def trace_end(): print(len(seen), "samples")
+	EOF
+	says "^$samples samples" as_user "$@" script -i plain.data -s "$SCRATCH/count.py"
+	as_user cp plain.data perf.data
+	says '^subject [0-9]+$' as_user "$@" script report stackcollapse
+}
+
+# runs_perl PERF...
+runs_perl() {
+	local samples
+
+	samples=$(record_samples "$@")
+	cat >"$SCRATCH/count.pl" <<-'EOF'
+		use lib "$ENV{PERF_EXEC_PATH}/scripts/perl/Perf-Trace-Util/lib";
+		use Perf::Trace::Core;
+		use Perf::Trace::Context;
+		use Perf::Trace::Util;
+		my $seen;
+		sub process_event { $seen++ }
+		sub trace_end { print avg($seen, 1), " samples\n" }
+	EOF
+	says "^$samples samples" as_user "$@" script -i plain.data -s "$SCRATCH/count.pl"
+}
+
+# lists_scripts PERF...
+lists_scripts() {
+	says '^ *stackcollapse ' as_user "$@" script -l
+	says '^ *rw-by-pid ' as_user "$@" script -l
+}
+
+# shellcheck disable=SC2016
+has_python_module() {
+	says '/lib/brstack/.* [1-9]' as_user sh -c '
+		export PYTHONPATH=$(brperf --exec-path)/scripts/python
+		python3 -c "import perf; print(perf.__file__, len(perf.cpu_map()))"'
+}
+
+converts_to_ctf() {
+	record_samples brperf
+	as_user brperf data convert -i plain.data --to-ctf ctf
+	grep -aq cpu-clock "$SCRATCH/home/ctf/metadata"
+}
+
+runs_numa_bench() {
+	says GB/sec as_user brperf bench numa mem -p 1 -t 1 -P 1 -l 1
+}
+
+# The server is a folder.
+asks_debuginfod() {
+	local id=0123456789abcdef0123456789abcdef01234567 server=$SCRATCH/debuginfod
+
+	mkdir -p "$server/buildid/$id"
+	gcc -g -Wl,--build-id=0x$id -o "$server/buildid/$id/debuginfo" -x c - <<<'int main() {}'
+	strip -o "$SCRATCH/stripped" "$server/buildid/$id/debuginfo"
+	as_user brperf buildid-cache --debuginfod="file://$server" -a "$SCRATCH/stripped"
+	cmp "$server/buildid/$id/debuginfo" "$SCRATCH/home/.debug$SCRATCH/stripped/$id/debug"
+}
+
+# filtered FILTER: the program is attached only to the events of perf's own child
+filtered() {
+	"$PREFIX/bin/brperf" record -q -N --no-bpf-event -e cpu-clock:u --filter "$1" \
+		-o "$SCRATCH/bpf.data" -- "$SUBJECT" test -w brstack 5000000
+	"$PREFIX/bin/brperf" script -i "$SCRATCH/bpf.data" -F ip >"$SCRATCH/kept"
+}
+
+filters_with_bpf() {
+	filtered 'ip > 1'
+	[ -s "$SCRATCH/kept" ]
+	filtered 'ip < 1'
+	[ ! -s "$SCRATCH/kept" ]
 }
 
 has_every_man_page() {
@@ -112,22 +241,44 @@ depends_on_its_libraries() {
 	[[ $libraries = *libelf* ]]
 	for library in $libraries; do
 		owner=$(dpkg -S "*/$(gcc -print-multiarch)/$library" | cut -d: -f1 | head -n 1)
-		dpkg-deb -f "$BUILD"/brperf_*.deb Depends | tr -d , | tr ' ' '\n' | grep -Fx "$owner"
+		dpkg-deb -f "$BUILD"/brperf_*.deb Depends | tr -d , | tr ' ' '\n' |
+			grep -Fx "$owner"
 	done
+}
+
+# check_recording NAME COMMAND...
+check_recording() {
+	if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ]; then
+		echo "ok $1 # SKIP kernel.perf_event_paranoid forbids perf to users"
+	else
+		check "$@"
+	fi
+}
+
+# check_bpf NAME COMMAND...
+check_bpf() {
+	local cap_bpf=39
+
+	if ! (("0x$(sed -n 's/^CapEff:\t//p' /proc/self/status)" >> cap_bpf & 1)); then
+		echo "ok $1 # SKIP it needs CAP_BPF"
+	elif ! grep -qs bpf_cast_to_kern_ctx /sys/kernel/btf/vmlinux; then
+		echo "ok $1 # SKIP it needs Linux 6.3 or later, with BTF"
+	else
+		check "$@"
+	fi
 }
 
 # check_main_job NAME PERF
 check_main_job() {
 	if [[ $(uname -m) != @(x86_64|aarch64) ]]; then
 		echo "ok $1 # SKIP the software source needs x86-64 or arm64"
-	elif [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ]; then
-		echo "ok $1 # SKIP kernel.perf_event_paranoid forbids perf to users"
 	else
-		check "$1" main_job "$2"
+		check_recording "$1" main_job "$2"
 	fi
 }
 
-check "install refuses a relative PREFIX" fails_with "Give an absolute path" make install PREFIX=here
+check "install refuses a relative PREFIX" fails_with "Give an absolute path" \
+	make install PREFIX=here
 check "uninstall refuses a PREFIX without brperf" fails_with "is not installed" \
 	make uninstall PREFIX="$SCRATCH"
 check "install leaves another perf alone" installs
@@ -135,6 +286,22 @@ check "brperf names its version and its base" names_versions brperf
 check "install gives a folder for the PATH" names_versions \
 	env PATH="$PREFIX/lib/brstack/bin:$PREFIX/bin" perf
 check_main_job "installed, a user records, reports and annotates" brperf
+check "install has every option of Debian's perf, skeletons and debuginfod" \
+	has_debians_options "$PREFIX/bin/brperf"
+check "install has every helper of Debian's perf" \
+	has_debians_helpers "$PREFIX/lib/brstack/libexec/perf-core"
+check "installed, perf lists its scripts" lists_scripts brperf
+check_recording "installed, perf runs Python scripts" runs_python brperf
+check_recording "installed, perf runs Perl scripts" runs_perl brperf
+if [ -n "$PORT" ] && [ ! -e /usr/include/babeltrace2-ctf-writer ]; then
+	echo "ok installed, perf converts to CTF # SKIP this babeltrace 2 has no headers for it"
+else
+	check_recording "installed, perf converts to CTF" converts_to_ctf
+fi
+check "installed, Python imports perf" has_python_module
+check "installed, perf runs its NUMA benchmark" runs_numa_bench
+check "installed, perf fetches from debuginfod" asks_debuginfod
+check_bpf "installed, perf filters samples with a BPF skeleton" filters_with_bpf
 check "install has every man page" has_every_man_page
 check "install has completion" completes
 check "uninstall removes ours, and only ours" uninstalls
@@ -142,3 +309,14 @@ check "install and uninstall honour DESTDIR" stages
 check "deb holds nothing that another perf could" packages
 check "deb depends on the package of each library" depends_on_its_libraries
 check_main_job "from the deb, a user records, reports and annotates" "$UNPACKED/usr/bin/brperf"
+check "deb has every option of Debian's perf, skeletons and debuginfod" \
+	has_debians_options "$UNPACKED/usr/bin/brperf"
+check "deb links neither OpenSSL nor libbfd" links_only_what_it_may "$UNPACKED/usr/bin/brperf"
+check "deb is clean under lintian" lintian --fail-on error,warning "$BUILD"/brperf_*.deb
+
+core=$UNPACKED/usr/lib/brstack/libexec/perf-core
+unpacked=(env PERF_EXEC_PATH="$core" "$UNPACKED/usr/bin/brperf")
+check "deb has every helper of Debian's perf" has_debians_helpers "$core"
+check "from the deb, perf lists its scripts" lists_scripts "${unpacked[@]}"
+check_recording "from the deb, perf runs Python scripts" runs_python "${unpacked[@]}"
+check_recording "from the deb, perf runs Perl scripts" runs_perl "${unpacked[@]}"
