@@ -128,7 +128,8 @@ static void add_notes(struct perf_branch *branch, bool unsorted)
 	if (branch_place__symbols && is_empty)
 		suggest_names(last, branch->symbols, fp);
 	if (unsorted)
-		fprintf(fp, "Cannot sort by %s, which this recording does not give: the order is the usual one.\n",
+		fprintf(fp,
+			"Cannot sort by %s, which this recording does not give: the order is the usual one.\n",
 			branch->sort->key);
 	fflush(fp);
 }

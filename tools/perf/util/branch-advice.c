@@ -123,7 +123,8 @@ void branch_advice__prepare(struct branch_advice *advice, const struct swbranch_
 	scnprintf(advice->why, sizeof(advice->why),
 		  "This machine has no hardware branch stacks for event '%s'.\n%s",
 		  evsel__name(request->evsel),
-		  swbranch__is_built() ? "--branch-source=hw rules out the software source.\n" : "");
+		  swbranch__is_built() ?
+			"--branch-source=hw rules out the software source.\n" : "");
 	if (swbranch__is_built()) {
 		command_line__drop("branch-source");
 		swbranch_request__find_fault(request, unused, sizeof(unused));

@@ -91,7 +91,7 @@ static void print_stand_in(FILE *out, const char *event, const char *rest)
 	char modifiers[16];
 	size_t nr = 0, len;
 
-	strlcpy(stand_in.typed, event, sizeof(stand_in.typed));
+	scnprintf(stand_in.typed, sizeof(stand_in.typed), "%s", event);
 	stand_in.used = branch_event__native_name() ?: "branches";
 	fputs(stand_in.used, out);
 

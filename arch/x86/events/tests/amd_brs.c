@@ -44,12 +44,9 @@ static void brs_test_moves_no_source(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, t->out, t->in, sizeof(t->in[0]));
 }
 
-static struct kunit_case brs_test_cases[] = {
-	BRANCH_TEST_COMMON_CASES,
-	KUNIT_CASE(brs_test_moves_no_source),
-	KUNIT_CASE(brs_test_refusals),
-	{}
-};
+static struct kunit_case brs_test_cases[] =
+	BRANCH_TEST_CASES(KUNIT_CASE(brs_test_moves_no_source),
+			  KUNIT_CASE(brs_test_refusals));
 
 static struct kunit_suite brs_test_suite = {
 	.name		= "x86_branch_amd_brs",

@@ -67,15 +67,12 @@ static void lbr_test_union(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, for_first, 0x1f9);
 }
 
-static struct kunit_case lbr_test_cases[] = {
-	BRANCH_TEST_COMMON_CASES,
-	KUNIT_CASE_SLOW(branch_test_snapshot),
-	KUNIT_CASE(lbr_test_union),
-	KUNIT_CASE(branch_test_fused),
-	KUNIT_CASE(lbr_test_fused_without_filter),
-	KUNIT_CASE(lbr_test_setup),
-	{}
-};
+static struct kunit_case lbr_test_cases[] =
+	BRANCH_TEST_CASES(KUNIT_CASE_SLOW(branch_test_snapshot),
+			  KUNIT_CASE(lbr_test_union),
+			  KUNIT_CASE(branch_test_fused),
+			  KUNIT_CASE(lbr_test_fused_without_filter),
+			  KUNIT_CASE(lbr_test_setup));
 
 static struct kunit_suite lbr_test_suite = {
 	.name		= "x86_branch_amd_lbr",

@@ -134,16 +134,20 @@ void branch_test_compiled_call(struct kunit *test);
 void branch_test_pairs(struct kunit *test);
 void branch_test_rejected_group(struct kunit *test);
 
-#define BRANCH_TEST_COMMON_CASES		\
-	KUNIT_CASE(branch_test_kinds),		\
-	KUNIT_CASE(branch_test_levels),		\
-	KUNIT_CASE(branch_test_interrupt),	\
-	KUNIT_CASE(branch_test_unreadable),	\
-	KUNIT_CASE(branch_test_32bit_task),	\
-	KUNIT_CASE(branch_test_modifiers),	\
-	KUNIT_CASE(branch_test_compiled_call),	\
-	KUNIT_CASE_SLOW(branch_test_pairs),	\
-	KUNIT_CASE_SLOW(branch_test_rejected_group)
+/* Initializes a suite's cases: those that all drivers share, then the given ones. */
+#define BRANCH_TEST_CASES(...) {			\
+	KUNIT_CASE(branch_test_kinds),			\
+	KUNIT_CASE(branch_test_levels),			\
+	KUNIT_CASE(branch_test_interrupt),		\
+	KUNIT_CASE(branch_test_unreadable),		\
+	KUNIT_CASE(branch_test_32bit_task),		\
+	KUNIT_CASE(branch_test_modifiers),		\
+	KUNIT_CASE(branch_test_compiled_call),		\
+	KUNIT_CASE_SLOW(branch_test_pairs),		\
+	KUNIT_CASE_SLOW(branch_test_rejected_group),	\
+	__VA_ARGS__,					\
+	{}						\
+}
 
 /* For Intel's LBR and LBRv2. */
 void branch_test_snapshot(struct kunit *test);

@@ -241,19 +241,16 @@ static void lbr_test_hardware_types(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, (int)t->out[2].type, PERF_BR_SYSCALL);
 }
 
-static struct kunit_case lbr_test_cases[] = {
-	BRANCH_TEST_COMMON_CASES,
-	KUNIT_CASE_SLOW(branch_test_snapshot),
-	KUNIT_CASE(lbr_test_select),
-	KUNIT_CASE(lbr_test_call_stack),
-	KUNIT_CASE(lbr_test_transactions),
-	KUNIT_CASE(lbr_test_pebs),
-	KUNIT_CASE_SLOW(lbr_test_pebs_pairs),
-	KUNIT_CASE(lbr_test_counters_group),
-	KUNIT_CASE(lbr_test_short_neighbour),
-	KUNIT_CASE(lbr_test_hardware_types),
-	{}
-};
+static struct kunit_case lbr_test_cases[] =
+	BRANCH_TEST_CASES(KUNIT_CASE_SLOW(branch_test_snapshot),
+			  KUNIT_CASE(lbr_test_select),
+			  KUNIT_CASE(lbr_test_call_stack),
+			  KUNIT_CASE(lbr_test_transactions),
+			  KUNIT_CASE(lbr_test_pebs),
+			  KUNIT_CASE_SLOW(lbr_test_pebs_pairs),
+			  KUNIT_CASE(lbr_test_counters_group),
+			  KUNIT_CASE(lbr_test_short_neighbour),
+			  KUNIT_CASE(lbr_test_hardware_types));
 
 static struct kunit_suite lbr_test_suite = {
 	.name		= "x86_branch_intel_lbr",

@@ -173,8 +173,10 @@ bool stepper__check(struct stepper *s, unsigned int branches)
 		if (!same || stepper__ip(s) != branch->from || machine__step(s) != SIGTRAP ||
 		    stepper__ip(s) != branch->to ||
 		    (arch_regs__ip(regs) && !stepper__same_regs(s, regs, 0))) {
-			pr_debug("branch %u: %#" PRIx64 " -> %#" PRIx64 ", but is at %#" PRIx64 "\n",
-				 i, branch->from, branch->to, stepper__ip(s));
+			pr_debug("branch %u: %#llx -> %#llx, but is at %#llx\n",
+				 i, (unsigned long long)branch->from,
+				 (unsigned long long)branch->to,
+				 (unsigned long long)stepper__ip(s));
 			return false;
 		}
 	}

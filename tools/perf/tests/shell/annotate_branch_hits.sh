@@ -21,7 +21,8 @@ rec.write("row.data")
 EOF
 
 check_equal "annotate --stdio2 gives each instruction its own hits" \
-	"$(counted hits perf.data prog work)" "$(perf annotate -i perf.data --stdio2 -n work | hits)"
+	"$(counted hits perf.data prog work)" \
+	"$(perf annotate -i perf.data --stdio2 -n work | hits)"
 
 types=$(perf script -i row.data -F brstack | grep -oE '/(UN)?COND')
 check_equal "the branch statistics count each entry by its own type" \

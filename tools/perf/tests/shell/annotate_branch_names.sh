@@ -60,7 +60,7 @@ again:	jnz	spin
 	.cfi_endproc
 EOF
 "${OBJDUMP%objdump}ld" -e spin -Ttext=0x401000 -o stripped.labels stripped.o
-"${OBJDUMP%objdump}strip" -o stripped stripped.labels
+"${OBJDUMP%objdump}strip" -o ./stripped stripped.labels
 record_model <<'EOF'
 rec = Recording(arch="x86_64", software=True)
 at = load(rec, "stripped")

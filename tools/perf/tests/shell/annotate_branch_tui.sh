@@ -70,7 +70,7 @@ EOF
 work=$(expected_view perf.data pie work)
 hits=$(counted hits perf.data pie work)
 
-start annotate annotate --tui -n -i perf.data work
+start "annotate" annotate --tui -n -i perf.data work
 await has "work +$PWD/pie" && press Home
 expect "the TUI shows the branch view" shows "$work"
 expect "the TUI gives each instruction its own hits" has_hits "$hits"
@@ -92,7 +92,7 @@ press V
 expect "V says what was left out" has 'recorded with a filter'
 
 # The first row is the loop in work().
-start report report --tui -n -i perf.data
+start "report" report --tui -n -i perf.data
 await has 'work +\[\.\] work' && press a
 await has "work +$PWD/pie" && press Home
 expect "report's annotate shows the branch view" shows "$work"

@@ -33,7 +33,8 @@ check_equal "inclusive costs are shares of the same total" \
 check_match "it annotates the source" '^ *[0-9,]+ .*while \(--left\)' \
 	"$(callgrind_annotate --auto=yes callgrind.out)"
 check_match "it has a conditional jump's counts" \
-	"^jcnd=$(each 'f"{taken}/{taken + not_taken}"' sites coin_toss -j cond) " "$(cat callgrind.out)"
+	"^jcnd=$(each 'f"{taken}/{taken + not_taken}"' sites coin_toss -j cond) " \
+	"$(cat callgrind.out)"
 
 check_match "a format must be chosen" 'callgrind or --format=pprof' \
 	"$(perf branch export --format=gprof -o x 2>&1)"

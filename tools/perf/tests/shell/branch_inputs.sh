@@ -65,7 +65,8 @@ done
 check_match "too many recordings are refused" 'more than 400' "$(perf branch -i empty 2>&1)"
 
 if perf record -q -N --threads -e cpu-clock:u -o threads.data true; then
-	check_match "a folder from --threads is one recording" '^threads.data has no branch stacks' \
+	check_match "a folder from --threads is one recording" \
+		'^threads.data has no branch stacks' \
 		"$(perf branch -i threads.data 2>&1)"
 else
 	skip "a folder from --threads is one recording" "perf record --threads fails here"
@@ -80,7 +81,8 @@ check_match "a bad --time is refused" 'Invalid time' "$(perf branch -i huge.data
 check_equal "text on huge pages keeps its symbols" "pie 10" "$(calls -i huge.data)"
 check_match "so it does in report" 'driver .*work' "$(perf report -b --stdio -i huge.data)"
 for file in jit beyond; do
-	check_match "other anonymous code ($file) replaces a file's" JIT "$(perf branch -i $file.data)"
+	check_match "other anonymous code ($file) replaces a file's" JIT \
+		"$(perf branch -i $file.data)"
 done
 
 check_equal "a longer attribute is read" "pie 100" "$(calls -i long.data)"

@@ -63,12 +63,14 @@ for compiler in c++ clang++ rustc; do
 	check_equal "the inlined chains are llvm-symbolizer's, by $compiler" "$(symbolized)" \
 		"$(each 'inlined and " ".join(f.rsplit(" at ")[-1] for f in inlined.split("; "))' \
 			-d search)"
-	check_match "a chain names its functions, by $compiler" '(binary_search|any).* at .*; .*main at ' \
+	check_match "a chain names its functions, by $compiler" \
+		'(binary_search|any).* at .*; .*main at ' \
 		"$(each inlined -d search --top 5)"
 	check_equal "lines counts a library's branches at the user's line, by $compiler" \
 		"$(line_of $source '// mine')" "$(each srcline lines --top 1)"
 	check_match "--inline shows that line in a table, by $compiler" \
-		"^ *inlined into .* at $(line_of $source '// mine')\$" "$(perf branch --inline --top 5)"
+		"^ *inlined into .* at $(line_of $source '// mine')\$" \
+		"$(perf branch --inline --top 5)"
 done
 check_no_match "a table has no chains without --inline" 'inlined into' "$(perf branch)"
 
@@ -88,7 +90,7 @@ void step(unsigned int state)
 }
 int main(void) { for (unsigned int i = 0; i < 50000000; i++) step(i); }
 EOF
-cc -O0 -g -o machine machine.c
+cc -O0 -g machine.c -o machine
 record -F 4000 -j any,u ./machine
 
 # by_key: adds up the second column by the first

@@ -32,12 +32,13 @@ print(*sorted(loops), sep="\n", file=open("expected", "w"))
 EOF
 for compiler in gcc clang; do
 	for level in 0 2; do
-		$compiler -O$level "${bare[@]}" -fno-unroll-loops -o random random.c
+		$compiler -O$level "${bare[@]}" -fno-unroll-loops random.c -o random
 		synthesize <<-'EOF'
 		from branch_loops import history, write
 		write("perf.data", "./random", history("./random"))
 		EOF
-		check_equal "loops gives every trip count of random programs, by $compiler -O$level" \
+		check_equal \
+			"loops gives every trip count of random programs, by $compiler -O$level" \
 			"$(cat expected)" "$(loops "symbol trips")"
 	done
 done
@@ -124,7 +125,8 @@ address() {
 for file in perf.data cold.data; do
 	graph=$(perf branch graph cold -i $file | grep penwidth=2.5)
 	check_match "the hot path of $file goes round the loop" "b$(address L_next) " "$graph"
-	check_no_match "and takes neither rare way" "b($(address L_rare)|$(address L_seldom)) " "$graph"
+	check_no_match "and takes neither rare way" \
+		"b($(address L_rare)|$(address L_seldom)) " "$graph"
 	check_no_match "nor does that of paths" "$(address L_rare)|CALL" \
 		"$(perf branch paths cold --csv -q -i $file | awk -F, 'NR > 1 && $4')"
 done

@@ -51,7 +51,7 @@ for row in json.load(sys.stdin)["rows"]:
 }
 
 for compiler in clang++ c++; do
-	$compiler -g -o shop shop.cc
+	$compiler -g shop.cc -o shop
 	record shop
 	check_equal "source lines are addr2line's, by $compiler" \
 		"$(fields address | addr2line -s -e shop | cut -d ' ' -f 1)" \
@@ -90,12 +90,13 @@ check "--width 0 prints a name whole" grep -qF "$(fields symbol lookup)" <(perf 
 expected=$(fields address | sed 's/.*/& fn_&/')
 strip -o stripped shop
 record shop stripped
-check_equal "stripped functions are named by their addresses" "$expected" "$(fields "address symbol")"
+check_equal "stripped functions are named by their addresses" "$expected" \
+	"$(fields "address symbol")"
 read -r at name <<<"$expected"
 check_equal "and such a name selects" "$at" "$(fields address "$name")"
 
 mv perf.data old.data
-c++ -Wl,--build-id=md5 -o shop shop.cc
+c++ -Wl,--build-id=md5 shop.cc -o shop
 strip -o rebuilt shop
 record shop rebuilt
 check_no_match "diff pairs no two builds by a made-up name" 'offset|order' \

@@ -28,16 +28,23 @@ cat >shapes.c <<'EOF'
 volatile int sink, three = 3, seven = 7;
 __attribute__((noipa)) void work(void) { sink++; }
 __attribute__((noipa, cold)) void rare(void) { sink--; }
-__attribute__((noipa)) void add(int n) { for (int i = 0; i < n; i++) if (i & 1) work(); else sink += 2; }
-__attribute__((noipa)) void split(int n) { for (int i = 0; i < n; i++) { if (i == three) rare(); work(); } }
+__attribute__((noipa)) void add(int n)
+{
+	for (int i = 0; i < n; i++) if (i & 1) work(); else sink += 2;
+}
+__attribute__((noipa)) void split(int n)
+{
+	for (int i = 0; i < n; i++) { if (i == three) rare(); work(); }
+}
 int main(void) { for (int i = 0; i < 5000000; i++) { add(seven); split(seven); } }
 EOF
 for level in 0 2; do
-	cc -O$level -w -o shapes shapes.c
+	cc -O$level -w shapes.c -o shapes
 	record -F 10000 -j any,u ./shapes
 	for symbol in add split; do
 		check_equal "loops gives one loop of seven trips in $symbol, at -O$level" 7 \
-			"$(perf branch loops $symbol --csv -q | awk -F, 'NR > 1 { printf "%.0f\n", $4 }')"
+			"$(perf branch loops $symbol --csv -q |
+			   awk -F, 'NR > 1 { printf "%.0f\n", $4 }')"
 	done
 done
 
@@ -49,13 +56,14 @@ for case in range(200):
     print(f"case {case}: if (!sink) return 1; if (!sink) return 2; sink |= {case}; break;")
 print("} }")
 EOF
-cc -O1 -w -o interpreter interpreter.c
+cc -O1 -w interpreter.c -o interpreter
 record -F 4000 -j any,u ./interpreter
 read -r _ _ width height _ < <(perf branch graph main -q | sed 's/size="[^"]*", //' | dot -Tplain)
 check "an interpreter's graph fits a screen without shrinking" \
 	[ "${width%.*}" -lt 20 -a "${height%.*}" -lt 11 ]
 check_match "its chains are merged" 'blocks in a row' "$(perf branch graph main -q)"
-check "--all has its cold blocks" [ "$(perf branch graph main -q --all | grep -c ' times')" -ge 100 ]
+check "--all has its cold blocks" \
+	[ "$(perf branch graph main -q --all | grep -c ' times')" -ge 100 ]
 
 record -z -F 10000 -j any,u ./odds 50000000
 head -c $(($(stat -c %s perf.data) * 2 / 3)) perf.data >cut.data

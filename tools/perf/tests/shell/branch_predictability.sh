@@ -61,7 +61,8 @@ check_equal "the hardware's flags change no estimate" \
 
 # missed FIELD: the CPU's own mispredictions at the ten sites that come first by FIELD
 missed() {
-	each 'mispredicted or 0' -f -i test.lbr --sort "$1" --top 10 | awk '{ n += $1 } END { print n }'
+	each 'mispredicted or 0' -f -i test.lbr --sort "$1" --top 10 |
+		awk '{ n += $1 } END { print n }'
 }
 
 if cp "${BRANCH_CORPUS-}/test.lbr" . 2>/dev/null; then

@@ -22,7 +22,8 @@ every_view() {
 
 	check_range "$name: branches in no function, in a thousand" 0 5 \
 		"$(each '(count, symbol)' -d "$object" |
-		   awk '{ all += $1 } $2 == "None" { none += $1 } END { print int(1000 * none / all) }')"
+		   awk '{ all += $1 } $2 == "None" { none += $1 }
+		        END { print int(1000 * none / all) }')"
 	made_up=$(each symbol -d "$object" | grep '^fn_')
 	check_equal "$name: a made-up name is the start of a frame description" 0 \
 		"$(grep -cvxFf <(readelf --debug-dump=frames,no-follow-links "$object" |
@@ -33,13 +34,16 @@ every_view() {
 			"$(each symbol $view -d "$object")"
 	done
 	check_match "$name: graph draws one" ' -> ' \
-		"$(perf branch graph -d "$object" "$(each symbol loops -d "$object" | grep ^fn_ | sed -n 1p)")"
+		"$(perf branch graph -d "$object" \
+		   "$(each symbol loops -d "$object" | grep ^fn_ | sed -n 1p)")"
 	check_match "$name: diff pairs them" '^fn_' "$(each symbol diff perf.data perf.data)"
-	check_match "$name: summary says that BOLT cannot use it" 'relocations' "$(perf branch summary)"
+	check_match "$name: summary says that BOLT cannot use it" 'relocations' \
+		"$(perf branch summary)"
 }
 
 every_view sqlite3 /libsqlite3 /usr/bin/sqlite3 :memory: "
-	CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 400000)
+	CREATE TABLE t AS WITH RECURSIVE n(i) AS
+		(SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 400000)
 		SELECT i, printf('%x', i * 2654435761 % 99991) AS name FROM n;
 	CREATE INDEX by_name ON t(name);
 	SELECT count(*) FROM t WHERE name LIKE '%a%b%';"

@@ -45,7 +45,7 @@ check_match "and is called so" 'is good enough for BOLT and AutoFDO' "$(perf bra
 check_equal "a hundredth of it is too little" "False False too_few" \
 	"$(verdict --time 50%-51% -d fixed)"
 
-mv fixed fixed.kept
+mv ./fixed fixed.kept
 check_equal "a missing binary is a problem" "False False missing_binary" "$(verdict)"
 cp slow fixed
 check_equal "so is another build" "False False mismatched_binary" "$(verdict)"
@@ -74,7 +74,7 @@ __attribute__((noinline)) int add(const int *all, int nr)
 }
 int main(void) { for (int i = 0; i < 50000000; i++) all[0] = add(all, nr); }
 EOF
-cc -O3 -g -o vector vector.c
+cc -O3 -g vector.c -o vector
 record -F 8000 -j any,u ./vector
 check_match "a counted loop that was vectorised gets no advice" 'No branch was found' \
 	"$(perf branch summary)"
@@ -103,7 +103,7 @@ int main(int argc, char **)
 	}
 }
 EOF
-c++ -O2 -g -fno-devirtualize -o shapes shapes.cc
+c++ -O2 -g -fno-devirtualize shapes.cc -o shapes
 record -F 8000 -j any,u ./shapes
 check_match "a virtual call of mixed types gets its own advice" 'Group the work' \
 	"$(each "srcline == '$(line_of shapes.cc '// mixed')' and advice" summary)"

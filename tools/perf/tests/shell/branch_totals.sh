@@ -44,7 +44,8 @@ print(sum(row[sys.argv[1]] or 0 for row in json.load(sys.stdin)["rows"]))' "$2"
 
 # reported PATTERN [OPTION...]: the entries in the rows of perf report that match
 reported() {
-	perf report -f -b --stdio -q -F sample,mispredict "${@:2}" 2>/dev/null | grep "^ *[0-9].*$1" |
+	perf report -f -b --stdio -q -F sample,mispredict "${@:2}" 2>/dev/null |
+		grep "^ *[0-9].*$1" |
 		awk '{ sum += $1 } END { print sum + 0 }'
 }
 
@@ -91,10 +92,12 @@ done
 conditional=$(total edges count -j cond -i plain.data)
 for file in false false-no-id; do
 	wrong=$(diff <(perf script -F brstack -i plain.data | tr -s ' ' '\n' | cat -n) \
-		     <(perf script -F brstack -i $file.data | tr -s ' ' '\n' | cat -n) | grep -c '^>')
+		     <(perf script -F brstack -i $file.data | tr -s ' ' '\n' | cat -n) |
+		     grep -c '^>')
 	check_equal "$file: only the false targets are left out" $((conditional - wrong)) \
 		"$(total edges count -j cond -i $file.data)"
-	check_no_match "$file: the binary is not blamed" 'does not match' "$(perf branch -i $file.data)"
+	check_no_match "$file: the binary is not blamed" 'does not match' \
+		"$(perf branch -i $file.data)"
 done
 
 check_match "stacks from a trace have trip counts" iter:7 \

@@ -45,9 +45,11 @@ for row in json.load(sys.stdin)["rows"]:
 
 # counted_edges FILE: "FROM TO COUNT" from perf script, with the load address subtracted
 counted_edges() {
-	perf script -i "$1" -F brstack | tr -s ' ' '\n' | grep . | cut -d / -f 1,2 | sort | uniq -c |
+	perf script -i "$1" -F brstack | tr -s ' ' '\n' | grep . | cut -d / -f 1,2 |
+		sort | uniq -c |
 		while IFS=' /' read -r count from to; do
-			printf '%x %x %d\n' $((from - 0x555555554000)) $((to - 0x555555554000)) "$count"
+			printf '%x %x %d\n' \
+				$((from - 0x555555554000)) $((to - 0x555555554000)) "$count"
 		done | sort
 }
 
@@ -57,7 +59,8 @@ check_equal "edges counts what perf script lists" "$expected" "$(fields "${edges
 check_equal "edges reads a pipe" "$expected" "$(fields "${edges[@]}" -i - < <(cat pipe.data))"
 check_equal "edges adds up two load addresses" "$(awk '{ $3 *= 2; print }' <<<"$expected")" \
 	"$(fields "${edges[@]}" -i two.data)"
-check_equal "--comms selects one of them" "$expected" "$(fields "${edges[@]}" -i two.data -c second)"
+check_equal "--comms selects one of them" "$expected" \
+	"$(fields "${edges[@]}" -i two.data -c second)"
 check_equal "--symbols selects by the source" work "$(fields edges symbol -S work | uniq)"
 check_match "--dsos says when it selects nothing" 'nothing in the selected' "$(perf branch -d none)"
 
@@ -86,7 +89,8 @@ for view in loops paths; do
 		"$(perf branch $view -i filtered.data)"
 done
 
-check_equal "a missing binary's rows stay, untyped" "$(awk '{ print $3, "UNKNOWN" }' <<<"$expected" | sort)" \
+check_equal "a missing binary's rows stay, untyped" \
+	"$(awk '{ print $3, "UNKNOWN" }' <<<"$expected" | sort)" \
 	"$(fields edges "count type" -i moved.data)"
 check_match "a missing binary is named" /moved/pie "$(perf branch -i moved.data)"
 check_match "-j counts what it could not judge" \

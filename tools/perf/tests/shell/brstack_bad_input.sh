@@ -34,7 +34,8 @@ says() {
 everything() {
 	local reader
 
-	for reader in "report -b --stdio -q -s pid,addr_from,addr_to,mispredict,cycles,branch_kind" \
+	for reader in \
+		"report -b --stdio -q -s pid,addr_from,addr_to,mispredict,cycles,branch_kind" \
 		"script -F pid,tid,brstack" "script -F brstacksym" "branch edges --csv"; do
 		# shellcheck disable=SC2086
 		perf $reader -i "$1" 2>/dev/null || echo "perf $reader failed on $1"
@@ -64,7 +65,8 @@ rec, stack = recording()
 whole = rec.as_file()
 start, end = whole.index(rec.records[0]), whole.index(rec.records[-1])
 # The last six cut the last sample, or what follows it.
-for name, size in dict(magic=4, header=50, attr=150, data=start, boundary=end, record_header=end + 4,
+for name, size in dict(magic=4, header=50, attr=150, data=start, boundary=end,
+                       record_header=end + 4,
                        fields=end + 20, entries=end + 100, table=end + len(rec.records[-1]) + 12,
                        features=len(whole) - 10).items():
     open(f"cut_{name}.data", "wb").write(whole[:size])
@@ -92,7 +94,8 @@ for cut in magic header attr data; do
 	says "a file that is cut at its $cut is refused" cut_$cut.data refuses truncated
 done
 for cut in boundary record_header fields entries table features; do
-	says "a file that is cut at its last $cut is read, with a warning" cut_$cut.data reads truncated
+	says "a file that is cut at its last $cut is read, with a warning" \
+		cut_$cut.data reads truncated
 done
 check_equal "a truncated file gives every sample that is whole" "396 alpha beta" \
 	"$(rows symbol_from,symbol_to -i cut_entries.data)"

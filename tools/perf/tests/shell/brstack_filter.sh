@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib/brstack_report.sh"
 
 # Each label names its instruction's type. The recordings take each a different number of times.
-if ! as --64 -o kinds.o 2>/dev/null <<'EOF' || ! ld -pie --build-id -e COND -o kinds kinds.o; then
+if ! as --64 -o kinds.o 2>/dev/null <<'EOF' || ! ld -pie --build-id -e COND kinds.o -o kinds; then
 	.macro function name, insn:vararg
 	.globl \name
 	.type \name, @function
@@ -97,7 +97,8 @@ for fault in "missing not found: /missing/kinds" "mismatched not match the recor
 		# shellcheck disable=SC2086
 		check_match "${command% *} -j says what a $file binary keeps it from judging" \
 			"$message.*could not judge 42 entries" \
-			"$(perf $command -j cond -i "$file.data" 2>&1 >/dev/null | xargs -0 | tr '\n' ' ')"
+			"$(perf $command -j cond -i "$file.data" 2>&1 >/dev/null |
+			   xargs -0 | tr '\n' ' ')"
 	done
 done
 

@@ -50,7 +50,8 @@ EOF
 # view FILE COMMAND...: perf's output, without the names of the event and the file, or the tip
 view() {
 	perf "${@:2}" -i "$1" 2>/dev/null |
-		sed -E -e "s/ of event '[^']*'//" -e 's/ for [^ ]* \(/ (/' -e "s/$1//" -e '/^# \(/d' |
+		sed -E -e "s/ of event '[^']*'//" -e 's/ for [^ ]* \(/ (/' \
+			-e "s/$1//" -e '/^# \(/d' |
 		tr -s ' -'
 }
 
@@ -61,12 +62,13 @@ same() {
 
 # percents FILE ARGUMENT...: the figures of annotate's lines that have any
 percents() {
-	perf annotate -i "$1" --no-branches --no-source "${@:2}" | grep -E '^ +[0-9.]*[1-9][0-9.]* ' |
+	perf annotate -i "$1" --no-branches --no-source "${@:2}" |
+		grep -E '^ +[0-9.]*[1-9][0-9.]* ' |
 		grep -vE '^ +[0-9]+ +[0-9a-f]+ <' | awk '{ print $1 }'
 }
 
-same time time.data mixed.data report --stdio --no-branch-stack -n --show-total-period
-same time time.data mixed.data report --stdio --no-branch-stack -s symoff
+same "time" time.data mixed.data report --stdio --no-branch-stack -n --show-total-period
+same "time" time.data mixed.data report --stdio --no-branch-stack -s symoff
 check_equal "time: a pipe" "$(perf report --stdio -q -n -i time.data)" \
 	"$(perf report --stdio -q -n -i - <mixed.pipe)"
 
@@ -126,7 +128,8 @@ check_match "perf branch counts 120 samples" '"samples": 120, "entries": 360' \
 	"$(perf branch --json -i mixed.data)"
 
 check_equal "perf script prints both kinds" "40 0 120 3" \
-	"$(perf script -F ip,brstack -i mixed.data | awk '{ print NF - 1 }' | sort | uniq -c | xargs)"
+	"$(perf script -F ip,brstack -i mixed.data | awk '{ print NF - 1 }' |
+	   sort | uniq -c | xargs)"
 check_match "a recording without stacks names the view of time" \
 	"no branches. --no-branch-stack" "$(perf report --stdio -i no-stacks.data 2>&1)"
 

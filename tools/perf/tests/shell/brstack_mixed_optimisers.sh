@@ -18,7 +18,8 @@ cc -O1 -gdwarf-4 -fno-omit-frame-pointer -Wl,--emit-relocs -o app \
 
 synthesize <<'EOF'
 code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", "app"], text=True)
-for name, timed, callchains in ("plain", 0, 0), ("mixed", 3, 0), ("plain-g", 0, 1), ("mixed-g", 3, 1):
+for name, timed, callchains in (("plain", 0, 0), ("mixed", 3, 0),
+                                ("plain-g", 0, 1), ("mixed-g", 3, 1)):
     rec = Recording(callchains=callchains, software=True)
     app = rec.mmap("app", build_id=True)
     stacks = []

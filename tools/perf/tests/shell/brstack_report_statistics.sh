@@ -8,7 +8,8 @@
 # footer [OPTION...]
 footer() {
 	perf report --stdio "$@" |
-		awk '/Branch Statistics/ { on = 1 } on && /%/ && !/CROSS|_[FB]WD/ { print $1, $2 }' |
+		awk '/Branch Statistics/ { on = 1 }
+		     on && /%/ && !/CROSS|_[FB]WD/ { print $1, $2 }' |
 		sort
 }
 

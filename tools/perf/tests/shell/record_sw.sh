@@ -79,7 +79,8 @@ expected=$'leaf middle outer work\nmiddle outer work'
 record -b --call-graph dwarf,1024 ./subject spin 100 >/dev/null
 check_equal "DWARF call chains agree with the stack" "$expected" "$(chains | grep -v '^outer work')"
 record -b -g ./static spin 100 >/dev/null
-check_equal "so do a static program's frame pointers" "$expected" "$(chains | grep -v '^outer work')"
+check_equal "so do a static program's frame pointers" "$expected" \
+	"$(chains | grep -v '^outer work')"
 record -b -g ./subject spin 100 >/dev/null
 check_equal "frame-pointer chains agree with it" "$expected" "$(chains | grep -v '^outer work')"
 check_match "report --branch-history" 'middle swbranch_subject.c:[0-9]+' \

@@ -31,7 +31,8 @@ fi
 record -v -b -F 4000 ./particular refused 300
 check_equal "a program with an unknown instruction runs" 0 $?
 check_match "-v names that instruction" \
-	"^ +[0-9]+ ended at instruction 0x$(objdump -d particular | awk '/tpidrro/ { print $2 }')\$" \
+	"^ +[0-9]+ ended at instruction 0x$(objdump -d particular |
+	   awk '/tpidrro/ { print $2 }')\$" \
 	"$(cat record.log)"
 
 finish

@@ -25,7 +25,8 @@ export PERF_CONFIG=/dev/null HOME=$PWD
 # container PROGRAM MILLIONS [COMMAND]: runs it as box/app, after COMMAND
 cat >container <<'EOF'
 #!/bin/sh
-exec unshare -Urm sh -ec "mount -t tmpfs none box; cp $1 box/app; ${3:-:}; exec box/app $2" >/dev/null
+exec unshare -Urm sh -ec \
+	"mount -t tmpfs none box; cp $1 box/app; ${3:-:}; exec box/app $2" >/dev/null
 EOF
 chmod +x container
 
@@ -58,7 +59,7 @@ keep -j any,u -- ./container app $MILLIONS
 check_kept "another program at that path on the host"
 rm box/app
 
-objcopy --only-keep-debug app app.debug
+objcopy --only-keep-debug ./app app.debug
 objcopy --strip-all app stripped
 if [ -d /usr/lib/debug ]; then
 	keep -j any,u -- ./container stripped $MILLIONS "mount -t tmpfs none /usr/lib/debug;

@@ -87,7 +87,8 @@ if "${AS_USER[@]}" "${shifted[@]}" true 2>/dev/null; then
 	check_thirds "and around a clock in another time namespace"
 	check_equal "which a burst does not take for its own" 0 "$(calls time_went_back)"
 	rm perf.data
-	"${AS_USER[@]}" "${shifted[@]}" "${RECORD[@]:${#AS_USER[@]}}" -b ./rounds nothing 600 2>record.log
+	"${AS_USER[@]}" "${shifted[@]}" "${RECORD[@]:${#AS_USER[@]}}" \
+		-b ./rounds nothing 600 2>record.log
 	check_range "perf in a time namespace still makes visits" 3 100000 \
 		"$(sed -n 's/.* in \([0-9]*\) bursts.*/\1/p' record.log)"
 else
@@ -107,6 +108,7 @@ check_range "a loop of 100 trips after it" 90 110 \
 run call_ptrace 600
 check_match "bursts that are cut short are warned of, with the cause" \
 	'cut short.*system call that cannot be followed' "$(cat record.log)"
-check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: system call' "$(cat record.log)"
+check_match "-v says why bursts ended early" '^ +[0-9]+ ended early: system call' \
+	"$(cat record.log)"
 
 finish

@@ -53,7 +53,8 @@ check_equal "a LeakSanitizer build runs" "$(./checked spin 20; echo $?)" \
 	"$(record -b ./checked spin 20; echo $?)"
 check_match "and is named" "'checked' is not sampled: LeakSanitizer" "$(cat record.log)"
 check_equal "a leak check works, though it waits for a visit" "$(./checked end_in_visit)" \
-	"$(record -b -F 4000 sh -c 'for _ in 1 2 3 4 5 6 7 8; do ./checked end_in_visit; done 2>&1' |
+	"$(record -b -F 4000 \
+	   sh -c 'for _ in 1 2 3 4 5 6 7 8; do ./checked end_in_visit; done 2>&1' |
 	   sort -u)"
 LSAN_OPTIONS=detect_leaks=0 record -b ./checked spin 50 >/dev/null
 check_equal "and is sampled as the message says" 1 "$(threads_in leaf)"

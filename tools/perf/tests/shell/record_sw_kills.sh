@@ -87,7 +87,8 @@ for victims in tracer "recorder tracer engine"; do
 	kill "$server"
 	eventually grep -q wrong server.log
 	kill_server
-	check_equal "SIGKILL to $victims: no system call is lost or repeated, and no other signal appears" \
+	check_equal \
+	    "SIGKILL to $victims: no system call is lost or repeated, and no other signal appears" \
 		$'signal 15: 1 times\n0 wrong, 0 off their stack' \
 		"$(sed "/^signal $(kill -l CONT):/d; s/.* interrupted, //" server.log)"
 done

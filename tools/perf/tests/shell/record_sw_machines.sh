@@ -61,7 +61,8 @@ check_source "gcc's spelling, where the hardware has the event" hardware \
 	-b -e br_inst_retired:near_taken
 check_match "is that event" 'config: 0x20c4' "$(perf evlist -v)"
 machine lbr amd
-check_source "Intel's name on AMD's hardware" hardware -b -e br_inst_retired.near_taken:uppp -c 50021
+check_source "Intel's name on AMD's hardware" hardware \
+	-b -e br_inst_retired.near_taken:uppp -c 50021
 check_match "is AMD's event, with a notice" "using 'ex_ret_brn_tkn' instead" "$(said)"
 check_match "and keeps -c" 'config: 0xc4.*sample_freq }: 50021,' "$(perf evlist -v)"
 

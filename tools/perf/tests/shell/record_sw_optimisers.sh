@@ -64,7 +64,7 @@ test_choice_of_llvm() {
 test_bolt() {
 	local service
 
-	cc -O2 -fno-reorder-blocks-and-partition -Wl,--emit-relocs -o app app.c
+	cc -O2 -fno-reorder-blocks-and-partition -Wl,--emit-relocs app.c -o app
 	record -e cycles:u -j any,u -- ./app $MILLIONS >expected
 	to_bolt BOLT first.fdata
 
@@ -79,7 +79,8 @@ test_bolt() {
 	merge-fdata first.fdata second.fdata >app.fdata 2>/dev/null
 	check_sum BOLT bolt_calls first.fdata second.fdata app.fdata
 
-	llvm-bolt app -o app.bolt -data=app.fdata -reorder-blocks=ext-tsp -reorder-functions=cdsort \
+	llvm-bolt app -o app.bolt -data=app.fdata \
+		-reorder-blocks=ext-tsp -reorder-functions=cdsort \
 		-split-functions -split-all-cold -split-eh -dyno-stats >bolt.log 2>&1
 	check_match "BOLT: fewer branches are taken" ': taken branches \(-' "$(cat bolt.log)"
 	check_equal "BOLT: the program prints the same" "$(cat expected)" "$(./app.bolt $MILLIONS)"
@@ -88,7 +89,7 @@ test_bolt() {
 test_clang() {
 	local flags=(-O2 -gline-tables-only -fdebug-info-for-profiling) name
 
-	clang "${flags[@]}" -o app app.c
+	clang "${flags[@]}" app.c -o app
 	for name in first second; do
 		record -b -- ./app $MILLIONS >expected
 		cp perf.data own.data
@@ -101,7 +102,8 @@ test_clang() {
 
 	flags+=(-fprofile-sample-use=app.prof)
 	check_match "clang: it has the profile's count of calls" \
-		"entry_count\", i64 $(llvm_calls app.prof | awk '$1 == "often" { print $2 + 1 }')}" \
+		"entry_count\", i64 $(llvm_calls app.prof |
+		   awk '$1 == "often" { print $2 + 1 }')}" \
 		"$(clang "${flags[@]}" -S -emit-llvm -o - app.c)"
 	clang "${flags[@]}" -o app.fdo app.c
 	check_equal "clang: the program prints the same" "$(cat expected)" "$(./app.fdo $MILLIONS)"
@@ -115,7 +117,7 @@ hot_functions() {
 test_gcc() {
 	local name
 
-	gcc-11 -O2 -gdwarf-4 -o app app.c
+	gcc-11 -O2 -gdwarf-4 app.c -o app
 	for name in first second; do
 		record -b -- ./app $MILLIONS >expected
 		create_gcov --binary=app --profile=perf.data --gcov=$name.afdo -gcov_version=1
@@ -127,13 +129,14 @@ test_gcc() {
 
 	check_match "gcc: it takes the busy function for hot" often \
 		"$(hot_functions -fauto-profile=app.afdo)"
-	check_no_match "gcc: and not the unused one" never "$(hot_functions -fauto-profile=app.afdo)"
+	check_no_match "gcc: and not the unused one" never \
+		"$(hot_functions -fauto-profile=app.afdo)"
 	gcc-11 -O2 -fauto-profile=app.afdo -o app.fdo app.c
 	check_equal "gcc: the program prints the same" "$(cat expected)" "$(./app.fdo $MILLIONS)"
 }
 
 test_choice_of_llvm
 have BOLT perf2bolt merge-fdata llvm-bolt && test_bolt
-have clang clang llvm-profgen llvm-profdata && test_clang
+have "clang" clang llvm-profgen llvm-profdata && test_clang
 have gcc gcc-11 create_gcov dump_gcov profile_merger && test_gcc
 finish

@@ -80,7 +80,8 @@ if "${AS_USER[@]}" unshare --user true 2>/dev/null; then
 	done
 	echo >mapped
 	wait $!
-	check_match "in a user namespace, a program can give up root" 'effective user 1' "$(cat said)"
+	check_match "in a user namespace, a program can give up root" 'effective user 1' \
+		"$(cat said)"
 	check_equal "and is sampled afterwards" 1 "$(threads_in leaf)"
 else
 	skip "root in a user namespace" "a user cannot make a user namespace"
@@ -105,7 +106,8 @@ chmod go+x .
 check_equal "without CAP_SYS_PTRACE, a set-uid program keeps its privilege" "$(./setuid identity)" \
 	"$(record -b ./setuid identity)"
 check_match "or, if it came inside a visit, is said to have lost it" \
-	'effective user 1|has lost that privilege' "$(record -b ./subject drop_and_exec; cat record.log)"
+	'effective user 1|has lost that privilege' \
+	"$(record -b ./subject drop_and_exec; cat record.log)"
 record -b ./subject drop_root 300 >/dev/null
 check_match "without it, perf names what a daemon that gives up root needs" CAP_SYS_PTRACE \
 	"$(cat record.log)"

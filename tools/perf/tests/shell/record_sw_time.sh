@@ -37,7 +37,8 @@ check_near "annotate's Percent column agrees" 10 "$expected" \
 	"$(lines perf.data | awk -v at="$address" '$2 == at { print $1 }')"
 
 check_equal "a sample with a stack has its newest entry's target as its ip" 0 \
-	"$(stacks ip | awk '{ split($2, e, "/"); bad += e[2] != "0x" $1 } END { if (NR) print bad }')"
+	"$(stacks ip |
+	   awk '{ split($2, e, "/"); bad += e[2] != "0x" $1 } END { if (NR) print bad }')"
 check_equal "and stands for no time" 1 "$(stacks period | awk '{ print $1 }' | sort -u | xargs)"
 
 # sampled_ms FILE: the time that the samples of ./subject stand for
@@ -94,7 +95,8 @@ if "${AS_USER[@]}" unshare -Urpf --mount-proc true; then
 	check "a server that wakes often gets a slow clock" \
 		eventually gets_slow_clock 2 ./rounds round_trip 9000
 	check_match "and still gets stacks" second "$(entries brstacksym | grep -m 1 second)"
-	check_equal "a program that computes does not" 1000 "$(clock_rate 0.1 ./rounds nothing 9000)"
+	check_equal "a program that computes does not" 1000 \
+		"$(clock_rate 0.1 ./rounds nothing 9000)"
 	check_equal "nor does one that starts threads" 1000 \
 		"$(clock_rate 0.1 ./subject churn 100000000)"
 else

@@ -65,7 +65,8 @@ else
 		"$(record "${often[@]}" ./waits forker_is_known 900)"
 fi
 sampled "no EINTR in one thread while another forks" "0 interrupted" ./waits forker_computes "$ms"
-sampled "no EINTR in one thread while another is stopped" "0 interrupted" ./waits main_computes "$ms"
+sampled "no EINTR in one thread while another is stopped" "0 interrupted" \
+	./waits main_computes "$ms"
 check_equal "no EINTR in a crowd of threads while one forks" "0 interrupted" \
 	"$(record "${often[@]}" ./waits crowd_waits "$ms")"
 if ! grep -q unavailable verdicts; then

@@ -250,8 +250,8 @@ static void note_report(struct swbranch *sw, const struct visit_report *report)
 	summary__add(&sw->summary, report);
 
 	if (pace__is_lowered(&sw->schedule.pace) && !sw->told_rate) {
-		pr_warning("Software branch source: %" PRIu64 " stacks a second would starve the program: lowering the rate.\n",
-			   (u64)(NSEC_PER_SEC / sw->stack_period));
+		pr_warning("Software branch source: %llu stacks a second would starve the program: lowering the rate.\n",
+			   (unsigned long long)(NSEC_PER_SEC / sw->stack_period));
 		sw->told_rate = true;
 	}
 }

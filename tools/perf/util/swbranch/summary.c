@@ -107,7 +107,8 @@ static bool explain(const struct visit_report *report, char *text, size_t size)
 		explain_denial(report, text, size);
 	else if (report->end == VISIT_NO_TIMER)
 		scnprintf(text, size, "its timer cannot be set: %s%s", strerror(report->error),
-			  report->error == EPERM ? ". Another user's process needs CAP_SETUID" : "");
+			  report->error == EPERM ?
+				". Another user's process needs CAP_SETUID" : "");
 	else if (report->end == VISIT_NO_ENGINE)
 		scnprintf(text, size,
 			  "the engine, which needs executable memory and a seccomp filter, cannot start: %s",
@@ -127,7 +128,8 @@ bool summary__refuses(const struct visit_report *report)
 	if (report->end == VISIT_DEBUGGED) {
 		/* report->error is the debugger's thread id: look up its process and name. */
 		task__status(report->error, &debugger);
-		scnprintf(why, sizeof(why), "it is already traced, by process %d (%s). Detach that first",
+		scnprintf(why, sizeof(why),
+			  "it is already traced, by process %d (%s). Detach that first",
 			  debugger.pid, debugger.name);
 	} else if (report->end == VISIT_DENIED || report->end == VISIT_NO_ENGINE) {
 		explain(report, why, sizeof(why));
@@ -136,7 +138,8 @@ bool summary__refuses(const struct visit_report *report)
 	}
 
 	pr_err("The software branch source %s process %d: %s.\n",
-	       report->end == VISIT_NO_ENGINE ? "cannot sample" : "needs ptrace, and cannot attach to",
+	       report->end == VISIT_NO_ENGINE ?
+			"cannot sample" : "needs ptrace, and cannot attach to",
 	       report->invitation.pid, why);
 	return true;
 }
@@ -278,8 +281,9 @@ static void print_details(const struct summary *summary)
 			pr_debug("  %" PRIu64 " visits had no burst: %s\n", summary->empty[end],
 				 end_name(end));
 	}
-	pr_debug("  %" PRIu64 " instructions run ahead in %.1f ms, across %" PRIu64 " system calls\n",
-		 summary->work, summary->cpu_ns / 1e6, summary->calls);
+	pr_debug("  %llu instructions run ahead in %.1f ms, across %llu system calls\n",
+		 (unsigned long long)summary->work, summary->cpu_ns / 1e6,
+		 (unsigned long long)summary->calls);
 }
 
 static void explain_nothing(const struct summary *summary, u64 sampled_ns)
@@ -297,8 +301,8 @@ static void explain_nothing(const struct summary *summary, u64 sampled_ns)
 		pr_warning("no thread could be stopped in user mode (%s). Record for longer, or under more load.\n",
 			   end_name(end));
 	else
-		pr_warning("the threads ran for only about %" PRIu64 " ms in user mode. Record for longer, or under more load.\n",
-			   (u64)(sampled_ns / NSEC_PER_MSEC));
+		pr_warning("the threads ran for only about %llu ms in user mode. Record for longer, or under more load.\n",
+			   (unsigned long long)(sampled_ns / NSEC_PER_MSEC));
 }
 
 void summary__print(const struct summary *summary, u64 sampled_ns)
@@ -316,9 +320,9 @@ void summary__print(const struct summary *summary, u64 sampled_ns)
 	if (!summary->entries)
 		explain_nothing(summary, sampled_ns);
 	else if (cut >= FEW_BURSTS && cut * 10 > bursts)
-		pr_warning("Warning: %" PRIu64 "%% of the bursts were cut short, most often by: %s. The code that comes just after is counted too little.\n",
-			   cut * 100 / bursts, end_name(end));
+		pr_warning("Warning: %llu%% of the bursts were cut short, most often by: %s. The code that comes just after is counted too little.\n",
+			   (unsigned long long)(cut * 100 / bursts), end_name(end));
 	if (summary->lost)
-		pr_warning("%" PRIu64 " samples were lost, because the output could not keep up: lower -F.\n",
-			   summary->lost);
+		pr_warning("%llu samples were lost, because the output could not keep up: lower -F.\n",
+			   (unsigned long long)summary->lost);
 }

@@ -74,6 +74,7 @@ struct arch_state {
 static inline u64 arm64_pac_mask(void)
 {
 	const u64 below_sign = (1ULL << 55) - 1;
+
 	register u64 x30 asm("x30") = below_sign;
 
 	/* xpaclri */

@@ -55,5 +55,6 @@ ipc() {
 
 # blocks <TOTAL_CYCLES_OUTPUT: the start, end and cycles of each block of work(), sorted
 blocks() {
-	sed -nE 's/^ *[0-9.]+% +([^ ]+) .*\[(work\+)?([^ ]+) -> work\+([0-9]+)\].*/\3 \4 \1/p' | sort
+	sed -nE 's/^ *[0-9.]+% +([^ ]+) .*\[(work\+)?([^ ]+) -> work\+([0-9]+)\].*/\3 \4 \1/p' |
+		sort
 }

@@ -13,7 +13,8 @@ expected_view() {
 
 # comments <LISTING: each address with its comment, from any interface
 comments() {
-	sed -nE 's/^.*[ x│]([0-9a-f]+): .*[\t ]# (([-+][0-9]|ran|entered|taken).*[0-9)e]).*/\1 \2/p'
+	sed -nE \
+	    's/^.*[ x│]([0-9a-f]+): .*[\t ]# (([-+][0-9]|ran|entered|taken).*[0-9)e]).*/\1 \2/p'
 }
 
 # check_view NAME PERF_DATA PROGRAM FUNCTION [filtered]: --stdio and --stdio2 show expected_view

@@ -43,7 +43,8 @@ machine() {
 		add_pmu cpu_atom 100 "${online##*[-,]}" ;;
 	esac
 	MACHINE=("${AS_USER[@]}" env BRANCH_MACHINE="$1" SYSFS_PATH="$PWD/sys" PERF_CPUID="$cpuid"
-		 ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0" LD_PRELOAD="$PWD/machine.so")
+		 ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0"
+		 LD_PRELOAD="$PWD/machine.so")
 }
 
 # typed ARGUMENT...: run perf on the imitated machine, with its messages in record.log
@@ -83,7 +84,8 @@ source_used() {
 # check_source NAME SOURCE ARGUMENT...: perf record succeeds, and uses SOURCE
 check_source() {
 	if typed record -N "${@:3}" -- ./subject spin 50 && [ "$(source_used)" = "$2" ] &&
-	   { [ "$2" = hardware ] || entries brstacksym | grep -q '^middle+0x[0-9a-f]*/leaf+0x0/'; }; then
+	   { [ "$2" = hardware ] ||
+	     entries brstacksym | grep -q '^middle+0x[0-9a-f]*/leaf+0x0/'; }; then
 		pass "$1"
 	else
 		fail "$1" "no branches from the $2 with: ${*:3}" "$(said)"

@@ -96,7 +96,8 @@ eventually() {
 
 # is_free PID: it is alive, and none of its threads is traced or stopped
 is_free() {
-	[ -e "/proc/$1/exe" ] && ! grep -qsE '^(TracerPid:.[1-9]|State:.[Tt])' /proc/"$1"/task/*/status
+	[ -e "/proc/$1/exe" ] &&
+		! grep -qsE '^(TracerPid:.[1-9]|State:.[Tt])' /proc/"$1"/task/*/status
 }
 
 # cpu_ticks PID: its time in user mode, in hundredths of a second

@@ -144,7 +144,8 @@ end_recording() {
 
 # check_covered TITLE NAME...: perf succeeded, and only these workers have branches
 check_covered() {
-	if [ "$perf_status" = 0 ] && [ "$(printf '%s\n' "${@:2}" | sort)" = "$(sort covered)" ]; then
+	if [ "$perf_status" = 0 ] &&
+	   [ "$(printf '%s\n' "${@:2}" | sort)" = "$(sort covered)" ]; then
 		pass "$1"
 	else
 		fail "$1" "expected: ${*:2}" "covered: $(sort covered | xargs)" \

@@ -92,13 +92,16 @@ int annotate_branch__drop_impossible(struct map_symbol *ms)
 static void fprintf_legend(FILE *fp, const char *prefix)
 {
 	if (!branch_profile__has_runs(annotated.profile)) {
-		fprintf(fp, "%sentered: recorded branches that went here. taken: those that left here.\n",
+		fprintf(fp,
+			"%sentered: recorded branches that went here. taken: those that left here.\n",
 			prefix);
 		return;
 	}
-	fprintf(fp, "%sran: passes through a block, and their share of the hottest block's. entered: those that came by a branch.\n",
+	fprintf(fp,
+		"%sran: passes through a block, and their share of the hottest block's. entered: those that came by a branch.\n",
 		prefix);
-	fprintf(fp, "%s-N%%, taken N/M: how often this branch is taken. +N%%: how much of the code below is reached by a jump to here.\n",
+	fprintf(fp,
+		"%s-N%%, taken N/M: how often this branch is taken. +N%%: how much of the code below is reached by a jump to here.\n",
 		prefix);
 	if (branch_profile__totals(annotated.profile)->with_prediction)
 		fprintf(fp, "%sp:N%%: how often it was predicted when taken.\n", prefix);

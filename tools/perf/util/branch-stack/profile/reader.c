@@ -74,6 +74,7 @@ static int process_sample(struct sample_reader *reader, struct evsel *evsel,
 
 static int add_file(struct branch_recording *recording, const char *path)
 {
+	size_t size = strlen(path ?: "") + 1;
 	struct branch_file *file;
 
 	if (recording->nr_files == MAX_FILES) {
@@ -83,12 +84,12 @@ static int add_file(struct branch_recording *recording, const char *path)
 
 	if (!recording->files)
 		recording->files = calloc(MAX_FILES, sizeof(*recording->files));
-	file = recording->files ? zalloc(sizeof(*file) + strlen(path ?: "") + 1) : NULL;
+	file = recording->files ? zalloc(sizeof(*file) + size) : NULL;
 	if (!file)
 		return -ENOMEM;
 
 	file->recording = recording;
-	file->data.path = path ? strcpy(file->path, path) : NULL;
+	file->data.path = path ? memcpy(file->path, path, size) : NULL;
 	recording->files[recording->nr_files++] = file;
 	return 0;
 }

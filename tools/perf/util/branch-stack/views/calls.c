@@ -209,8 +209,9 @@ static const struct branch_column call_columns[] = {
 const struct branch_view branch_view__calls = {
 	.name		= "calls",
 	.columns	= call_columns,
-	.legend		= "Share: of the calls to this function, or of those from it. +/-: a 95% interval, in points.\n"
-			  "Call at: the line of the most frequent of these calls.\n",
+	.legend =
+		"Share: of the calls to this function, or of those from it. +/-: a 95% interval, in points.\n"
+		"Call at: the line of the most frequent of these calls.\n",
 	.run		= list_calls,
 	.fill		= fill_call,
 };

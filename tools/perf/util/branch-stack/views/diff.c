@@ -319,8 +319,9 @@ static const char * const diff_spare[] = {
 const struct branch_view branch_view__diff = {
 	.name			= "diff",
 	.columns		= diff_columns,
-	.legend			= "Share: of all branches that ran. Change: in the odds. +/-: its 95% interval, in points.\n"
-				  "Odds of: being taken, or going to this target. Matched: how the two sites were paired.\n",
+	.legend =
+		"Share: of all branches that ran. Change: in the odds. +/-: its 95% interval, in points.\n"
+		"Odds of: being taken, or going to this target. Matched: how the two sites were paired.\n",
 	.spare			= diff_spare,
 	.compares		= true,
 	.shows_prediction	= true,

@@ -172,7 +172,7 @@ static bool is_users_layout(const struct branch_recording *recording,
 
 	if (!text)
 		return true;
-	strlcpy(line, text, sizeof(line));
+	scnprintf(line, sizeof(line), "%s", text);
 
 	site = branch_profile__sites(recording->profile, branch_place__object(&place),
 				     site->offset - min_t(u64, site->offset, NEARBY_BYTES),
@@ -219,7 +219,8 @@ static int check_prediction(struct findings *findings, const struct branch_site 
 	return add(findings, FINDING_UNPREDICTABLE, site, misses * MISS_CYCLES,
 		   "It is %.1f%% of all branches, and %s %.0f%% of the time.",
 		   percent_of_all(query, ran),
-		   measured ? "the CPU missed it at least" : "a predictor would miss it an estimated",
+		   measured ? "the CPU missed it at least" :
+			      "a predictor would miss it an estimated",
 		   100 * misses / ran);
 }
 

@@ -114,8 +114,8 @@ static void check_amount(struct fitness *fitness, const struct branch_totals *to
 
 	if (totals->observations < MIN_OBSERVATIONS)
 		add_problem(fitness, "too_few", FOR_BOTH,
-			    "Too few %s: %" PRIu64 ", where %d are the least. Record for longer, or add up several recordings.",
-			    unit, totals->observations, MIN_OBSERVATIONS);
+			    "Too few %s: %llu, where %d are the least. Record for longer, or add up several recordings.",
+			    unit, (unsigned long long)totals->observations, MIN_OBSERVATIONS);
 	else if (fitness->agreement < MIN_AGREEMENT)
 		add_problem(fitness, "too_few", FOR_BOTH,
 			    "Too few %s: one half of them agrees with the other by %.0f%%, where %.0f%% is the least. Record for longer, or add up several recordings.",

@@ -308,8 +308,9 @@ static void print_graph(const struct graph *graph)
 	bool returned = false;
 	size_t i;
 
-	printf("digraph function {\n\tgraph [fontname=Helvetica, ranksep=0.2, %slabelloc=t, label=\"",
-	       graph->all ? "" : "size=\"" SCREEN "\", ");
+	fprintf(stdout,
+		"digraph function {\n\tgraph [fontname=Helvetica, ranksep=0.2, %slabelloc=t, label=\"",
+		graph->all ? "" : "size=\"" SCREEN "\", ");
 	print_name(graph, graph->function.sym->name);
 	printf(" in ");
 	branch_fputs_dot(branch_place__dso(&graph->function), stdout);

@@ -172,8 +172,9 @@ static const struct branch_column line_columns[] = {
 const struct branch_view branch_view__lines = {
 	.name			= "lines",
 	.columns		= line_columns,
-	.legend			= "Share: of all branches that ran. +/-: a 95% interval, in points. Sites: branch instructions.\n"
-				  "Est.misses: an estimate, from their history, of how often a predictor would miss them.\n",
+	.legend =
+		"Share: of all branches that ran. +/-: a 95% interval, in points. Sites: branch instructions.\n"
+		"Est.misses: an estimate, from their history, of how often a predictor would miss them.\n",
 	.shows_prediction	= true,
 	.estimates		= true,
 	.run			= list_lines,

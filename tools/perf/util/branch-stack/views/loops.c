@@ -179,8 +179,9 @@ static const struct branch_column loop_columns[] = {
 const struct branch_view branch_view__loops = {
 	.name		= "loops",
 	.columns	= loop_columns,
-	.legend		= "Share: iterations for each taken branch of the recording. +/-: a 95% interval.\n"
-			  "Trips: iterations for each exit. It is under 1 if a test at the top often skips the body.\n",
+	.legend =
+		"Share: iterations for each taken branch of the recording. +/-: a 95% interval.\n"
+		"Trips: iterations for each exit. It is under 1 if a test at the top often skips the body.\n",
 	.follows_flow	= true,
 	.run		= list_loops,
 	.fill		= fill_loop,

@@ -464,8 +464,9 @@ static const struct branch_column path_columns[] = {
 const struct branch_view branch_view__paths = {
 	.name		= "paths",
 	.columns	= path_columns,
-	.legend		= "Share: of all paths. Odds: among the paths from the same start. +/-: a 95% interval.\n"
-			  "Step: its place in the likeliest way through its function. Path: pieces that ran straight.\n",
+	.legend =
+		"Share: of all paths. Odds: among the paths from the same start. +/-: a 95% interval.\n"
+		"Step: its place in the likeliest way through its function. Path: pieces that ran straight.\n",
 	.follows_flow	= true,
 	.begin		= begin,
 	.run		= list_paths,

@@ -174,8 +174,9 @@ static const struct branch_column site_columns[] = {
 const struct branch_view branch_view__sites = {
 	.name			= "sites",
 	.columns		= site_columns,
-	.legend			= "Share: of all branches that ran, taken or not. +/-: a 95% interval, in points.\n"
-				  "Est.miss%: an estimate, from its history, of how often a predictor would miss it.\n",
+	.legend =
+		"Share: of all branches that ran, taken or not. +/-: a 95% interval, in points.\n"
+		"Est.miss%: an estimate, from its history, of how often a predictor would miss it.\n",
 	.estimates		= true,
 	.shows_prediction	= true,
 	.run			= list_sites,
@@ -335,7 +336,8 @@ static int list_targets(struct branch_query *query)
 const struct branch_view branch_view__targets = {
 	.name			= "targets",
 	.columns		= target_columns,
-	.legend			= "Share: of the times that this branch ran. +/-: a 95% interval, in points.\n",
+	.legend =
+		"Share: of the times that this branch ran. +/-: a 95% interval, in points.\n",
 	.shows_prediction	= true,
 	.run			= list_targets,
 	.fill			= fill_target,

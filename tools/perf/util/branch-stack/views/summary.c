@@ -49,7 +49,9 @@ static const char *advice_for(const struct finding *finding)
 }
 
 static const char * const optimiser_names[] = {
-	[FOR_BOLT] = "BOLT", [FOR_AUTOFDO] = "AutoFDO", [FOR_BOLT | FOR_AUTOFDO] = "BOLT and AutoFDO",
+	[FOR_BOLT] = "BOLT",
+	[FOR_AUTOFDO] = "AutoFDO",
+	[FOR_BOLT | FOR_AUTOFDO] = "BOLT and AutoFDO",
 };
 
 struct summary {
@@ -170,7 +172,8 @@ static void print_fitness(const struct fitness *fitness, unsigned int width)
 		  fitness->object ?: "its program",
 		  good ? "good enough for " : "", good ? optimiser_names[good] : "",
 		  good && bad ? ", but " : "",
-		  bad ? "not good enough for " : "", bad ? optimiser_names[bad] : "", bad ? ":" : ".");
+		  bad ? "not good enough for " : "", bad ? optimiser_names[bad] : "",
+		  bad ? ":" : ".");
 	print_wrapped("", text, width);
 
 	for (int i = 0; i < fitness->nr_problems; i++) {
@@ -194,12 +197,13 @@ static void print_summary(const struct branch_query *query, size_t limit)
 	if (!summary->findings.nr_judged)
 		printf("Cannot tell: no selected branch ran often enough. Record for longer.\n");
 	else if (!branch_profile__has_runs(query->recordings->profile))
-		printf("Cannot tell of most faults in a filtered recording: record with -j any,u.\n");
+		puts("Cannot tell of most faults in a filtered recording: record with -j any,u.");
 	else if (!nr)
 		printf("No branch was found that is worth changing.\n");
 	else if (nr > shown)
-		printf("A gain is a rough estimate of the time saved. --top %zu lists all the findings.\n",
-		       nr);
+		fprintf(stdout,
+			"A gain is a rough estimate of the time saved. --top %zu lists all the findings.\n",
+			nr);
 	else
 		printf("A gain is a rough estimate of the time saved.\n");
 	putchar('\n');
@@ -228,9 +232,10 @@ static void print_fitness_json(const struct branch_query *query)
 	for (int i = 0; i < fitness->nr_problems; i++) {
 		const struct problem *problem = &fitness->problems[i];
 
-		printf("%s\n  {\"kind\": \"%s\", \"hinders_bolt\": %s, \"hinders_autofdo\": %s, \"text\": ",
-		       i ? "," : "", problem->name, truth(problem->hinders & FOR_BOLT),
-		       truth(problem->hinders & FOR_AUTOFDO));
+		fprintf(stdout,
+			"%s\n  {\"kind\": \"%s\", \"hinders_bolt\": %s, \"hinders_autofdo\": %s, \"text\": ",
+			i ? "," : "", problem->name, truth(problem->hinders & FOR_BOLT),
+			truth(problem->hinders & FOR_AUTOFDO));
 		branch_fputs_json(problem->text, stdout);
 		putchar('}');
 	}

@@ -295,9 +295,10 @@ static const char *fit_text(const char *text, const struct branch_column *column
 		text = name__shorten(text, short_name, sizeof(short_name));
 
 	if ((int)strlen(text) <= min(width, NAME_SIZE - 1))
-		return strcpy(buf, text);
-	scnprintf(buf, NAME_SIZE, "%.*s" NAME_ELLIPSIS "%s", head, text,
-		  text + strlen(text) - (kept - head));
+		scnprintf(buf, NAME_SIZE, "%s", text);
+	else
+		scnprintf(buf, NAME_SIZE, "%.*s" NAME_ELLIPSIS "%s", head, text,
+			  text + strlen(text) - (kept - head));
 	return buf;
 }
 

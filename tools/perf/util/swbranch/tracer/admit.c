@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <linux/string.h>
+#include <linux/kernel.h>
 
 #include "admit.h"
 #include "exec.h"
@@ -77,7 +77,7 @@ enum visit_end admit(struct admission *admission, const struct swbranch_config *
 	err = ra_target__open(&admission->target, tid);
 	if (!task__status(tid, status) || status->pid != invitation->pid)
 		return VISIT_EXITED;
-	strlcpy(report->name, status->name, sizeof(report->name));
+	scnprintf(report->name, sizeof(report->name), "%s", status->name);
 
 	end = is_ours ? VISIT_COMPLETE : judge_thread(admission, tid, config->wide, report);
 	if (end != VISIT_COMPLETE)

@@ -151,9 +151,9 @@ SNIPPET(uses_signed, "mov x4, x30; ldp x1, x2, [x0]; .inst 0xd63f083f /* blraaz 
 
 static void signed_pointers(void)
 {
-	u8 *guarded = scenario__map(NULL, PAGE, PROT_RW, MAP_PRIVATE, -1);
 	register const void *x1 asm("x1");
 	register const void *x2 asm("x2");
+	u8 *guarded = scenario__map(NULL, PAGE, PROT_RW, MAP_PRIVATE, -1);
 	const void *pointers[2];
 
 	memcpy(guarded, protected, protected_size);

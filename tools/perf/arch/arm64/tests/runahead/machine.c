@@ -114,6 +114,7 @@ noinline void scenario__burst(const void *code, const void *arg, enum runahead_e
 {
 	/* Call getpid() first: it would clobber the register variables below. */
 	long pid = getpid();
+
 	register const void *x9 asm("x9") = code, *x13 asm("x13") = arg;
 	register long x0 asm("x0") = pid, x10 asm("x10") = end, x11 asm("x11") = line;
 
