@@ -89,9 +89,8 @@ copy() {
 	strip --strip-debug "$private/bin/perf"
 	# perf's scripts run "perf", and this folder is first on their PATH.
 	ln -s ../../bin/perf "$core/perf"
-	# install-bin leaves out the Python module, and the programs that the shell tests compile.
+	# install-bin leaves out the Python module.
 	find "$obj" -path "$obj/python/perf*" -exec install -D -m 644 -t "$core/scripts/python" {} +
-	install -m 644 -t "$core/tests/shell/lib" "$source"/tests/shell/lib/*.[chS]
 	install -D -m 644 -t "$private/share/doc/brstack" \
 		Documentation/{admin-guide/branch-stacks,brstack}/*
 	install -D -m 644 -t "$private/share/man/man1" "$work"/man/*.1

@@ -50,7 +50,8 @@ commit_everything() {
 		apply_to_index <<<"$text"
 		mapfile -t named < <(trailers New-file "$patch")
 		[ ${#named[@]} -eq 0 ] ||
-			files_in "${named[@]}" | tree_git --work-tree="$TOP" update-index --add --stdin
+			files_in "${named[@]}" | tree_git -C "$TOP" --git-dir="$TREE/.git" \
+				--work-tree=. update-index --add --stdin
 		for file in $(trailers Tools-copy "$patch"); do
 			tree_git update-index --add \
 				--cacheinfo "100644,$(tree_git hash-object -w "$TOP/$file"),tools/$file"

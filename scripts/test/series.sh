@@ -42,7 +42,7 @@ whole_gives_the_tree() {
 	plain_git am -q "$mails"/whole/*.patch
 	for file in $(plain_git ls-files) $(new_files); do
 		cmp "$plain/$file" "$TREE/$file"
-	done 2>/dev/null
+	done
 }
 
 no_tooling_is_sent() {
