@@ -77,7 +77,7 @@ needs() {
 pick() {
 	local patch
 
-	for patch in $(printf '%s\n' "${patches[@]}" | grep -Ff <(sed 's,^,patches/,' <<<"$1")); do
+	for patch in $(printf '%s\n' "${patches[@]}" | grep -F "/${1//$'\n'/$'\n'/}"); do
 		tree_git diff-tree -p --full-index --no-commit-id "${commit_of[$patch]}" |
 			tree_git apply --cached --3way --quiet --whitespace=nowarn 2>/dev/null ||
 			die "$patch does not apply with only what $topic needs." \
