@@ -69,6 +69,17 @@ require_no_own_commits() {
 			"git -C $OUT/linux reset --keep $ASSEMBLED, then make, and cherry-pick them."
 }
 
+# git would overwrite a new file that a patch now brings, edits and all.
+require_no_edits_taken_over() {
+	local file
+
+	for file in $(tree_git diff --name-only --diff-filter=A HEAD "$1"); do
+		[ ! -e "$COPIED/$file" ] || ! edited_in_tree "$file" ||
+			die "$file now belongs to a patch, but $OUT/linux/$file was edited." \
+				"Move it away or delete it."
+	done
+}
+
 update_patches() {
 	local checksum commit
 
@@ -79,6 +90,7 @@ update_patches() {
 	track_the_rest
 	commit=$(commit_patches)
 	require_no_own_commits "$commit"
+	require_no_edits_taken_over "$commit"
 	tree_git checkout -q -B series "$commit" ||
 		die "patches/ changes the files above, which were edited in $OUT/linux." \
 			"Run git -C $OUT/linux stash, make, then git -C $OUT/linux stash pop."
@@ -154,6 +166,13 @@ done
 twice=$({ topics; patch_names | cut -d / -f 2; } | sort | uniq -d)
 [ -z "$twice" ] || die "patches/series lists $twice twice." \
 	"A patch has a name of its own, and the patches of a topic stand together."
+
+for name in $(list patches/*/omit) $(find patches/[0-9]* -name '*.patch' -printf '%f\n') \
+	    $(trailers Shares patches/*/cover-letter); do
+	grep -qF "/${name##*/}" patches/series ||
+		die "patches/series has no $name, but a port or a cover letter names it." \
+			"If its subject has changed, rename it there too."
+done
 
 [ -d "$COPIED" ] || track_upstream
 if [ "${1-}" = --am ]; then

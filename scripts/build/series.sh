@@ -5,6 +5,7 @@
 # topic or of the whole. A mail also has the new files that its patch names.
 #
 # The commits stay in build/linux: refs/brstack/series, on top of refs/brstack/needed.
+# With DIR they are other-series and other-needed.
 
 # shellcheck source=scripts/build/tree-lib.sh
 . "$(dirname "$0")/tree-lib.sh"
@@ -128,8 +129,8 @@ if [ -n "$topic" ]; then
 	start=$tip
 	pick "$(trailers Shares "$letter"; echo "$topic/")"
 fi
-tree_git update-ref refs/brstack/needed "$start"
-tree_git update-ref refs/brstack/series "$tip"
+tree_git update-ref "refs/brstack/${2:+other-}needed" "$start"
+tree_git update-ref "refs/brstack/${2:+other-}series" "$tip"
 
 rm -rf "$out"
 mapfile -t lists < <(trailers To "$letter")

@@ -41,12 +41,16 @@ topic_of() {
 out=$STATE/patches
 rm -rf "$out"
 mkdir "$out"
-topic=$(topics | sed -n 1p)
+topic=$(topics | sed -n 1p) unplaced=''
 for commit in $(tree_git rev-list --reverse base..); do
 	name=$(tree_git log -1 --format=%f "$commit" | tr '[:upper:]' '[:lower:]').patch
 	[ ! -e "$out/$name" ] || die "two commits in $OUT/linux would both be $name."
-	# A new patch joins the topic of the one before it.
+	# A new patch joins the topic of the one before it, unless another topic comes next.
 	named=$(topic_of "$commit" "$name")
+	[[ -z $unplaced || -z $named || $named = "$topic" ]] ||
+		die "$unplaced is new, and could belong to $topic or to $named." \
+			"Add a line \"Topic: NAME\" to its commit message."
+	[ -n "$named" ] && unplaced='' || unplaced=$name
 	topic=${named:-$topic}
 	[ -f "patches/$topic/cover-letter" ] ||
 		die "$name is for the topic $topic, which does not exist." \

@@ -2,8 +2,8 @@
 #
 # The kernel tree and the patch series.
 
-.PHONY: tree stock-tree port-tree patches series check-series test-tree test-series \
-	test-topics test-port
+.PHONY: tree stock-tree port-tree patches series check-series check-series-needs \
+	test-tree test-series test-topics test-fixes test-port
 
 tree: packages-base ## Leave the patched kernel tree in build/linux
 	scripts/build/unpack.sh linux
@@ -24,9 +24,10 @@ patches: ## Write the commits and edits in build/linux back to the repository
 series: tree ## Write a cover letter and patches for "git am" to build/series: all, or one TOPIC
 	scripts/build/series.sh "$$TOPIC"
 
-check-series: series packages-perf packages-guest packages-guest-powerpc packages-guest-powerpc-be
-check-series: packages-guest-arm64
-check-series: packages-guest-x86_64 packages-lint ## Build each patch of all, or of one TOPIC
+check-series-needs: packages-perf packages-lint packages-guest \
+		    $(addprefix packages-guest-,powerpc powerpc-be arm64 x86_64)
+
+check-series: series check-series-needs ## Build each patch of all, or of one TOPIC
 	scripts/test/check-series.sh
 
 SUITES += tree
@@ -44,6 +45,10 @@ test-topics: tree port-tree packages-lint
 	$(if $(filter 7.3,$(KERNEL)),,BRSTACK_KERNEL=7.3 scripts/test/series.sh all)
 	BRSTACK_KERNEL=7.3 scripts/test/lint.sh --mails
 	echo "ok 7.3: checkpatch finds nothing in the mails"
+
+LONG_SUITES += fixes
+test-fixes: port-tree check-series-needs packages-test-annotate
+	BRSTACK_KERNEL=7.3 scripts/test/fixes.sh
 
 LONG_SUITES += port
 test-port:

@@ -24,14 +24,12 @@ for suite; do
 	*)					early+=("$suite") ;;
 	esac
 done
-if [[ " $* " = *" guest "* && ${#early[@]} -gt 0 ]]; then
-	MAKEFLAGS=$make_flags make guest-packages
+if [[ " $* " = *" guest "* && ${#early[@]} -gt 0 ]] && MAKEFLAGS=$make_flags make guest-packages; then
 	# In a process group of its own, so that it can be ended as a whole.
 	set -m
 	MAKEFLAGS=$make_flags nice -n 19 make guest-parts >"$BUILD/log/guest-parts.log" 2>&1 &
 	set +m
-	builder=$!
-	trap 'kill -- -$builder 2>/dev/null || :' EXIT
+	trap '[ -z "$(jobs -rp)" ] || kill -- "-$!"' EXIT
 fi
 
 logs=()

@@ -63,7 +63,7 @@ topic_applies() {
 		grep "applies to plain Linux $BASE" "$letter"
 	else
 		grep "applies to Linux $BASE after these series" "$letter"
-		tree_git format-patch --stdout base..refs/brstack/needed | plain_git am -q
+		tree_git format-patch --stdout base..refs/brstack/other-needed | plain_git am -q
 	fi
 	plain_git am -q "$mails/$1"/*.patch
 }

@@ -78,6 +78,30 @@ two_edits_stop_the_build() {
 	make tree
 }
 
+taken_over_file_survives() {
+	local file=kernel/events/trial.c patch=patches/trial/perf-record-try-it.patch
+
+	echo one >$file
+	make tree
+	echo mine >>build/linux/$file
+	rm $file
+	cp $patch "$SCRATCH/patch"
+	printf '%s\n' "diff --git a/$file b/$file" 'new file mode 100644' '--- /dev/null' \
+		"+++ b/$file" '@@ -0,0 +1 @@' +one >>$patch
+	fails_with "now belongs to a patch" make tree
+	grep mine build/linux/$file
+	echo one >build/linux/$file
+	make tree
+	grep one build/linux/$file
+	cp "$SCRATCH/patch" $patch
+}
+
+stale_name_is_refused() {
+	echo gone.patch >>patches/7.3/omit
+	fails_with "patches/series has no gone.patch" make tree
+	sed -i '$d' patches/7.3/omit
+}
+
 bad_patch_is_named() {
 	sed -i 's/^ }$/ not upstream/' patches/trial/perf-record-try-it.patch
 	fails_with "patches/trial/perf-record-try-it.patch does not apply" make tree
@@ -98,4 +122,6 @@ check "editing one new file rewrites only that file" one_edit_touches_one_file
 check "edits in the assembled tree survive a rebuild" edits_in_the_tree_survive
 check "make patches brings them home" edits_come_home
 check "a file edited in both places stops the build" two_edits_stop_the_build
+check "so does an edited file that a patch takes over" taken_over_file_survives
+check "a port may not name a patch that has gone" stale_name_is_refused
 check "a patch that does not apply is named" bad_patch_is_named

@@ -21,7 +21,7 @@
 /* The timer's delay for a thread that may not live long, or that has to stop soon. */
 #define NEWBORN_DELAY	(20 * NSEC_PER_USEC)
 
-/* How often an urgent visit looks for a sleep that a signal would fail, until the first stop. */
+/* At first, an urgent visit looks this often for a sleep that a signal would fail. */
 #define URGENT_LOOK	(200 * NSEC_PER_USEC)
 
 /* Visits stand for less than this only at the start of a recording. */
@@ -100,7 +100,6 @@ static enum visit_end check_patience(struct visit *visit)
 		return VISIT_EXITED;
 	if (!tracee->in_call)
 		tracee__note_status(tracee, &status);
-	look_again_soon(visit);
 
 	if (status.state == 'R' || status.state == 't' || !call__asleep_in(tracee->tid, &kind))
 		return age < RUN_PATIENCE ? VISIT_COMPLETE : VISIT_SLEPT;
@@ -139,6 +138,7 @@ static enum visit_end await_stop(struct visit *visit, bool to_call)
 			return VISIT_COMPLETE;
 		case STOP_NONE:
 			end = check_patience(visit);
+			look_again_soon(visit);
 			break;
 		case STOP_SIGNAL:
 			if (++visit->signals > MAX_SIGNALS ||
