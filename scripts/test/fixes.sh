@@ -20,7 +20,8 @@ passes() {
 }
 
 printf '[buildid]\n\tdir = %s\n' "$SCRATCH/debug" >"$SCRATCH/config"
-for topic in ${*:-$(topics | grep -- -fixes)}; do
+for topic in $(topics | grep -- -fixes); do
+	[[ $# -eq 0 || " $* " = *" $topic "* ]] || continue
 	check "$BASE: each patch of $topic builds, with no other topic" builds "$topic"
 	for test in $(tree_git diff --name-only --diff-filter=A base refs/brstack/series -- \
 		      ':(glob)tools/perf/tests/shell/*.sh'); do

@@ -18,7 +18,8 @@ run() {
 
 # A burst that ended early may have found no branch, and then it is not in the file.
 run old.data 50
-read -r made early < <(sed -n 's/.* in \([0-9]*\) bursts, \([0-9]*\) ended early.*/\1 \2/p' record.log)
+read -r made early < \
+	<(sed -n 's/.* in \([0-9]*\) bursts, \([0-9]*\) ended early.*/\1 \2/p' record.log)
 bursts=$(seq -s '|' $((made - early)) "$made")
 for view in sites edges targets loops paths "diff old.data" "graph coin_toss"; do
 	# shellcheck disable=SC2086
