@@ -116,7 +116,7 @@ build_touched() {
 		kernel x86 x86_64-linux-gnu- "$X86" arch/x86/events/ || return
 	fi
 	if touched '^arch/arm64/'; then
-		kernel arm64 aarch64-linux-gnu- "$ARM64" arch/arm64/lib/insn-branch.o || return
+		kernel arm64 aarch64-linux-gnu- "$ARM64" arch/arm64/lib/ || return
 	fi
 	if touched '^tools/testing/.*(\.[chS]|Makefile)$'; then
 		selftests || return

@@ -108,6 +108,7 @@ bool source_frame__is_library(const struct source_frame *frame)
 	static const char * const folders[] = {
 		"/usr/include/", "/usr/lib/", "/include/c++/", "/rustc/", "/.cargo/registry/",
 		"/rustlib/", "/usr/local/go/src/", "/usr/share/go-", "/pkg/mod/", "/sysdeps/",
+		"/usr/src/rustc-",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
