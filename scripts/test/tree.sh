@@ -65,7 +65,8 @@ edits_come_home() {
 	make patches
 	[ "$(tail -n 1 patches/series)" = trial/perf-record-try-it.patch ]
 	grep -q '^+/\* in the tree' patches/trial/perf-record-try-it.patch
-	diff -r -x trial -x series patches "$TOP/patches"
+	# The small base has no .gitattributes, so git heads its hunks differently.
+	diff -r -I ^@@ -x trial -x series patches "$TOP/patches"
 	grep -q 'in the tree' $new
 }
 
