@@ -26,14 +26,18 @@ make_root() {
 	cp /etc/hosts "$1/etc"
 }
 
-# inside DIR COMMAND: with pivot_root, since a chroot may not make user namespaces
+# inside DIR COMMAND
+#
+# A chroot may not make user namespaces, so this pivots. It also hides the host's processes:
+# perf looks for a recording's files in the mount namespace of whatever now has its pid.
 inside() {
 	# shellcheck disable=SC2016
-	unshare --mount sh -ec '
+	unshare --mount --pid --fork sh -ec '
 		mount --bind "$1" "$1" && cd "$1"
-		for dir in dev proc sys; do mount --rbind /$dir $dir; done
+		mount --rbind /dev dev && mount --rbind /sys sys && mount -t proc proc proc
 		pivot_root . mnt && umount --lazy /mnt && cd /brstack
-		exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin TERM=dumb bash -c "$2"' - "$@"
+		exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin TERM=dumb \
+			bash -c "$2"' - "$@"
 }
 
 # try PART SUITE PACKAGES COMMAND [DEBOOTSTRAP_OPTION]
