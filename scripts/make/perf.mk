@@ -44,6 +44,7 @@ QUICK_TESTS := filter core\|classifier\|flow graph\|random programs\|pacing\|aga
 QUICK_TESTS := $(QUICK_TESTS)\|annotate\|report\|script,\|perf branch\|foreign
 QUICK_TESTS := $(QUICK_TESTS)\|programs and options\|every filter\|is accepted\|not disturbed
 test-quick: all stock $(TEST_PACKAGES)
+	scripts/build/unpack-go.sh
 	scripts/test/perf.sh '$(QUICK_TESTS)'
 
 LONG_SUITES += fresh
