@@ -30,7 +30,7 @@ touched() {
 	tree_git diff-tree -r --name-only --no-commit-id "${@:2}" "$commit" | grep -E "$1"
 }
 
-# kernel ARCH CROSS OPTIONS DRIVER_FOLDER
+# kernel ARCH CROSS OPTIONS [DRIVER_FOLDER]
 kernel() {
 	local TREE=$check ARCH=$1 CROSS=$2 options='' option
 	local -a new
@@ -43,7 +43,7 @@ kernel() {
 	done
 	mapfile -t new < <(grep -E "^(kernel|arch/$1)/" <<<"$added" | grep -v /tests/ | sed 's/c$/o/')
 
-	compile "check-$1" "$options" "$4" kernel/events/ "arch/$1/lib/" &&
+	compile "check-$1" "$options" "${@:4}" kernel/events/ "arch/$1/lib/" &&
 		{ [ ${#new[@]} -eq 0 ] || check_new_files "check-$1" "$options" "${new[@]}"; }
 }
 
@@ -116,7 +116,7 @@ build_touched() {
 		kernel x86 x86_64-linux-gnu- "$X86" arch/x86/events/ || return
 	fi
 	if touched '^arch/arm64/'; then
-		kernel arm64 aarch64-linux-gnu- "$ARM64" arch/arm64/lib/ || return
+		kernel arm64 aarch64-linux-gnu- "$ARM64" || return
 	fi
 	if touched '^tools/testing/.*(\.[chS]|Makefile)$'; then
 		selftests || return
