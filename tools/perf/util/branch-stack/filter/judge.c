@@ -19,7 +19,8 @@
 #include "util/parse-branch-options.h"
 #include "util/sample.h"
 
-static_assert(sizeof(struct branch_entry) == sizeof(struct perf_branch_entry));
+static_assert(sizeof(struct branch_entry) == sizeof(struct perf_branch_entry),
+	      "perf's entries are the kernel's");
 
 /* One entry on its way through the filter core. */
 struct judgement {

@@ -54,12 +54,15 @@ struct runahead {
 	u8			frames[RA_FRAMES_SIZE] __aligned(RA_PAGE_SIZE);
 };
 
-static_assert(offsetof(struct ra_cpu, nzcv) == RA_CPU_NZCV);
-static_assert(offsetof(struct ra_cpu, vectors.fpsr) == RA_CPU_FPSR);
-static_assert(offsetof(struct ra_cpu, vectors.fpcr) == RA_CPU_FPCR);
-static_assert(offsetof(struct ra_cpu, vectors.sve_bytes) == RA_CPU_SVE_BYTES);
-static_assert(offsetof(struct ra_cpu, vectors.p) == RA_CPU_P);
-static_assert(offsetof(struct ra_cpu, vectors.z) == RA_CPU_Z);
+#define CHECK_OFFSET(field, offset)	\
+	static_assert(offsetof(struct ra_cpu, field) == (offset), #offset " is out of date")
+
+CHECK_OFFSET(nzcv, RA_CPU_NZCV);
+CHECK_OFFSET(vectors.fpsr, RA_CPU_FPSR);
+CHECK_OFFSET(vectors.fpcr, RA_CPU_FPCR);
+CHECK_OFFSET(vectors.sve_bytes, RA_CPU_SVE_BYTES);
+CHECK_OFFSET(vectors.p, RA_CPU_P);
+CHECK_OFFSET(vectors.z, RA_CPU_Z);
 
 /* RUNAHEAD_END_FAULT once an instruction has faulted in its stub. */
 static enum runahead_end fault;

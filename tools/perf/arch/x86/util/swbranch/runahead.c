@@ -61,7 +61,7 @@ struct layout {
 };
 
 #define CHECK_OFFSET(type, field, offset)	\
-	static_assert(offsetof(struct type, field) == (offset))
+	static_assert(offsetof(struct type, field) == (offset), #offset " is out of date")
 
 CHECK_OFFSET(ra_cpu, instructions, RA_CPU_INSTRUCTIONS);
 CHECK_OFFSET(ra_cpu, page, RA_CPU_PAGE);
@@ -85,7 +85,7 @@ CHECK_OFFSET(ra_tlb_entry, data, RA_TLB_DATA);
 CHECK_OFFSET(runahead_branch, to, RA_BRANCH_TO);
 CHECK_OFFSET(runahead_branch, instructions, RA_BRANCH_INSTRUCTIONS);
 CHECK_OFFSET(runahead_branch, kind, RA_BRANCH_INSTRUCTIONS + offsetof(struct ra_site, kind));
-static_assert(sizeof(struct runahead_branch) == RA_BRANCH_SIZE);
+static_assert(sizeof(struct runahead_branch) == RA_BRANCH_SIZE, "RA_BRANCH_SIZE is out of date");
 
 #define PTRACE_REG(name)	(offsetof(struct user_regs_struct, name) / sizeof(u64))
 

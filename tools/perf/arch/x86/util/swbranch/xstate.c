@@ -26,7 +26,8 @@ struct image {
 	u8				extended[2112];
 };
 
-static_assert(sizeof(struct image) == sizeof(((struct arch_state *)0)->xsave));
+static_assert(sizeof(struct image) == sizeof(((struct arch_state *)0)->xsave),
+	      "a thread's saved state is one image");
 
 /* Which bytes of which vector registers a component holds. */
 static const struct {
