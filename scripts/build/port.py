@@ -54,6 +54,18 @@ def as_diff(hunks: list[Hunk]) -> str:
     return diff
 
 
+def deletion_in_port(deletion: Hunk, own: list[Hunk]) -> Hunk:
+    """Delete the port's file, which is the deleted one with the port's hunks undone."""
+    lines = [line[1:] for line in deletion.text.splitlines(keepends=True)[1:]]
+    for hunk in reversed(own):
+        head, *body = hunk.text.splitlines(keepends=True)
+        start = int(head.split()[2].split(",")[0]) - 1
+        end = start + sum(line[0] != "-" for line in body)
+        lines[start:end] = [line[1:] for line in body if line[0] != "+"]
+    return deletion._replace(text=f"@@ -1,{len(lines)} +0,0 @@\n" +
+                             "".join("-" + line for line in lines))
+
+
 def join(shared_path: str, delta_path: str) -> str:
     message, shared = read(shared_path)
     head, own = read(delta_path)
@@ -61,11 +73,13 @@ def join(shared_path: str, delta_path: str) -> str:
     for skip in sorted(skips - {hunk.name() for hunk in shared}):
         print(f"warning: {delta_path} skips a hunk that has changed: {skip}", file=sys.stderr)
 
-    # A file is deleted last, once the port's diff has made it the one that 6.12 has.
+    # git keeps a file that one patch both edits and deletes, so make one hunk of the two.
     kept = [hunk for hunk in shared if hunk.name() not in skips]
+    deleted = {hunk.file for hunk in kept if hunk.deletes_file()}
+    kept = [deletion_in_port(hunk, [edit for edit in own if edit.file == hunk.file])
+            if hunk.deletes_file() else hunk for hunk in kept]
     return ((re.sub(r"^Skip: .*\n", "", head, flags=re.M) or message) + "---\n" +
-            as_diff([hunk for hunk in kept if not hunk.deletes_file()]) + as_diff(own) +
-            as_diff([hunk for hunk in kept if hunk.deletes_file()]))
+            as_diff(kept) + as_diff([hunk for hunk in own if hunk.file not in deleted]))
 
 
 def git(*arguments: str, text: str = "") -> str:
