@@ -57,6 +57,8 @@ commit_everything() {
 			tree_git update-index --add \
 				--cacheinfo "100644,$(tree_git hash-object -w "$TOP/$file"),tools/$file"
 		done
+		# A fix for a fault that only a port has is empty here.
+		tree_git diff-index --cached --quiet "$tip" && continue
 		tip=$(patch_message <<<"$text" | sed '/^\(New-file\|Tools-copy\): /d' |
 			git stripspace | commit_index "$tip")
 		commit_of[$patch]=$tip
@@ -79,6 +81,7 @@ pick() {
 	local patch
 
 	for patch in $(printf '%s\n' "${patches[@]}" | grep -F "/${1//$'\n'/$'\n'/}"); do
+		[ -n "${commit_of[$patch]-}" ] || continue
 		tree_git diff-tree -p --full-index --no-commit-id "${commit_of[$patch]}" |
 			tree_git apply --cached --3way --quiet --whitespace=nowarn 2>/dev/null ||
 			die "$patch does not apply with only what $topic needs." \

@@ -45,9 +45,28 @@ whole_gives_the_tree() {
 	done
 }
 
+deleted_files_are_gone() {
+	local file files
+
+	files=$(patch_files | xargs grep -h -B 1 '^deleted file mode' | sed -n 's,^diff .* b/,,p')
+	[ -n "$files" ]
+	for file in $files; do
+		[ ! -e "$plain/$file" ]
+	done
+}
+
 no_tooling_is_sent() {
 	[ -n "$(plain_git ls-files tools/perf/builtin-branch.c)" ]
 	! plain_git ls-files | grep -E '^(scripts|patches)/|/brstack/|qemu|bench|install'
+}
+
+# patches_with_changes TOPIC: a fix that only a port needs has none on 6.12
+patches_with_changes() {
+	local patch
+
+	for patch in $(patch_files | grep "^patches/$1/"); do
+		! grep -qE '^(diff --git|New-file:) ' <<<"$(patch_text "$patch")" || echo "$patch"
+	done
 }
 
 # topic_applies TOPIC
@@ -56,7 +75,7 @@ topic_applies() {
 
 	write "$1"
 	count=$(find "$mails/$1" -name '*.patch' | wc -l)
-	((count >= $(patch_names | grep -c "^$1/") && count <= 15))
+	((count >= $(patches_with_changes "$1" | wc -l) && count <= 15))
 	grep -E "^Subject: \[PATCH 0+/0*$count\] $(head -c 12 "patches/$1/cover-letter")" "$letter"
 	grep -iw tested "$letter"
 	if [[ $1 = *-fixes ]]; then
@@ -74,6 +93,7 @@ fixes_come_first() {
 
 make_plain
 check "$BASE: git am of the whole series gives the assembled tree" whole_gives_the_tree
+check "$BASE: the files that patches delete are gone" deleted_files_are_gone
 check "$BASE: no patch has the repository's tooling" no_tooling_is_sent
 check "$BASE: the fixes come first" fixes_come_first
 check "$BASE: an unknown topic is refused, with the known ones" \

@@ -27,6 +27,11 @@ press() {
 	terminal send-keys -t "$session" "$@"
 }
 
+# tmux's own Home is not xterm's, and an unknown key can swallow the next one.
+press_home() {
+	press -l $'\eOH'
+}
+
 # await COMMAND...: capture the terminal in $screen until COMMAND succeeds, for up to 30 s
 await() {
 	local deadline=$((SECONDS + 30))
@@ -56,6 +61,8 @@ expect() {
 	has_dumped() { [ -f work.annotation ] && [ "$(comments <work.annotation)" = "$1" ]; }
 }
 
+# Asking for source code that the model lacks can open a warning.
+sed -i /hide_src_code/d config
 printf '[annotate]\n\tjump_arrows = false\n' >>config
 build_model pie -pie
 record_model <<'EOF'
@@ -71,7 +78,7 @@ work=$(expected_view perf.data pie work)
 hits=$(counted hits perf.data pie work)
 
 start "annotate" annotate --tui -n -i perf.data work
-await has "work +$PWD/pie" && press Home
+await has "work +$PWD/pie" && press_home
 expect "the TUI shows the branch view" shows "$work"
 expect "the TUI gives each instruction its own hits" has_hits "$hits"
 press P
@@ -84,7 +91,7 @@ press h
 expect "the help lists the key" has 'v +Toggle the branch view'
 
 start filtered annotate --tui -i filtered.data driver
-await has "driver +$PWD/pie" && press Home
+await has "driver +$PWD/pie" && press_home
 expect "the TUI shows what a filtered recording knows" \
 	shows "$(expected_view filtered.data pie driver filtered)"
 expect "the TUI says how to record the rest" has 'perf record -j any'
@@ -94,7 +101,7 @@ expect "V says what was left out" has 'recorded with a filter'
 # The first row is the loop in work().
 start "report" report --tui -n -i perf.data
 await has 'work +\[\.\] work' && press a
-await has "work +$PWD/pie" && press Home
+await has "work +$PWD/pie" && press_home
 expect "report's annotate shows the branch view" shows "$work"
 expect "report's annotate gives each instruction its own hits" has_hits "$hits"
 

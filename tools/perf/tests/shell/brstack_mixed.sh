@@ -10,6 +10,10 @@
 
 require "time samples and stack samples" objdump
 
+# hide_src_code would also hide the lines that name the functions.
+export PERF_CONFIG=$PWD/config
+printf '[annotate]\n\thide_src_code = false\n[buildid]\n\tdir = %s/debug\n' "$PWD" >config
+
 # alpha has time and branches, beta only time, and gamma_ only branches. The branches
 # are their returns.
 synthesize <<'EOF'

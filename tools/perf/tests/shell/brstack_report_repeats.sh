@@ -106,6 +106,10 @@ report() {
 		sed -E '/^# \(|^COND_[FB]WD/d; s/([0-9.]+ +\[ *[0-9.]+%\]|-) *$//'
 }
 
+# An unpatched perf that reads source lines with libdw finds none in so small a program.
+export PERF_CONFIG=$PWD/config
+printf '[addr2line]\n\tstyle = addr2line\n[buildid]\n\tdir = %s/debug\n' "$PWD" >config
+
 # same NAME OPTION...
 same() {
 	check_equal "report prints what an unpatched perf does: $1" \

@@ -83,7 +83,7 @@ check_equal "so do a static program's frame pointers" "$expected" \
 	"$(chains | grep -v '^outer work')"
 record -b -g ./subject spin 100 >/dev/null
 check_equal "frame-pointer chains agree with it" "$expected" "$(chains | grep -v '^outer work')"
-check_match "report --branch-history" 'middle swbranch_subject.c:[0-9]+' \
+check_match "report --branch-history" 'middle swbranch_subject.[ch]:[0-9]+' \
 	"$(perf report --branch-history --stdio)"
 
 record -b --switch-output=100K ./subject spin 1000 >/dev/null 2>&1

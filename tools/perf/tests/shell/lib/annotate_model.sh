@@ -11,7 +11,14 @@ require "the model program" python3 readelf "$OBJDUMP"
 
 # Show every instruction's address, and none of the user's settings.
 export PERF_CONFIG=$PWD/config
-printf '[annotate]\n\tuse_offset = false\n[buildid]\n\tdir = %s/debug\n' "$PWD" >config
+# hide_src_code would also hide the line with a function's IPC.
+cat >config <<EOF
+[annotate]
+	use_offset = false
+	hide_src_code = false
+[buildid]
+	dir = $PWD/debug
+EOF
 
 # build_model NAME [LD_OPTION...]: build annotate_model.S for the architecture of $OBJDUMP.
 # NAME.labels is a copy that keeps the L_ labels.

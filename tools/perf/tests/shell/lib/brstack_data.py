@@ -215,8 +215,10 @@ class Recording:
         return features
 
     def build_id_records(self):
+        # The last four bytes make the size a multiple of eight, which a pipe needs.
         return b"".join(self.record(RECORD_BUILD_ID, MISC_USER | MISC_BUILD_ID_SIZE,
-                                    self.pack("i20sB3x", -1, value, len(value)) + padded(name))
+                                    self.pack("i20sB3x", -1, value, len(value)) +
+                                    padded(name) + bytes(4))
                         for name, value in self.build_ids.items())
 
     def data(self):

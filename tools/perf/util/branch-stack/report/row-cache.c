@@ -194,14 +194,14 @@ static void edge__add_repeats(const struct edge *edge, const struct context_key 
 	u64 nr = edge->repeats;
 	struct he_stat *stat;
 
-	if (edge->row || edge->unselected)
+	if (hists__samples_are_branches() && (edge->row || edge->unselected))
 		hists->stats.nr_samples += nr;
 	if (edge->unselected)
 		hists->unselected_period += nr;
 	if (!edge->row)
 		return;
 
-	if (!edge->row->filtered)
+	if (hists__samples_are_branches() && !edge->row->filtered)
 		hists->stats.nr_non_filtered_samples += nr;
 
 	stat = &edge->row->stat;
@@ -438,7 +438,11 @@ static __always_inline int row_cache__add_entries(struct row_cache *cache, unsig
 						  bool by_function)
 {
 	struct branch_entry *entries = perf_sample__branch_entries(iter->sample);
+	struct hists *hists = cache->contexts[context].key.hists;
+	u32 nr_non_filtered = hists->stats.nr_non_filtered_samples;
 	unsigned int nr = iter->sample->branch_stack->nr;
+	u32 nr_samples = hists->stats.nr_samples;
+	bool has_row = false;
 	int err = 0;
 
 	for (unsigned int i = 0; i < nr && !err; i++) {
@@ -460,15 +464,23 @@ static __always_inline int row_cache__add_entries(struct row_cache *cache, unsig
 			edge = row_cache__find_by_function(cache, &key, entry, al->thread);
 		if (!edge) {
 			err = row_cache__add_edge(cache, &key, iter, i, al, arg);
+			has_row |= !!cache->edges[cache->nr_edges - 1].row;
 			continue;
 		}
 
+		has_row |= !!edge->row;
 		edge->repeats++;
 		edge->weight += entry->flags.cycles ?: 1;
 		if (edge->info)
 			err = edge__call_back(edge, entry, iter, al, arg);
 		else if (by_function && edge->type != PERF_BR_UNKNOWN)
 			branch_type_count(cache->types, &entry->flags, entry->from, entry->to);
+	}
+
+	/* Each new edge went in as a sample of its own. Count the stack once instead. */
+	if (!hists__samples_are_branches() && nr) {
+		hists->stats.nr_samples = nr_samples + 1;
+		hists->stats.nr_non_filtered_samples = nr_non_filtered + has_row;
 	}
 	return err;
 }

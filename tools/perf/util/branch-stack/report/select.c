@@ -27,6 +27,7 @@ bool hists__select_branch(struct hists *hists, struct addr_location *al,
 		return true;
 
 	hists->unselected_period++;
-	hists__inc_nr_samples(hists, true);
+	if (hists__samples_are_branches())
+		hists__inc_nr_samples(hists, true);
 	return false;
 }
