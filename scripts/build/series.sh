@@ -58,10 +58,11 @@ commit_everything() {
 				--cacheinfo "100644,$(tree_git hash-object -w "$TOP/$file"),tools/$file"
 		done
 		# A fix for a fault that only a port has is empty here.
-		tree_git diff-index --cached --quiet "$tip" && continue
-		tip=$(patch_message <<<"$text" | sed '/^\(New-file\|Tools-copy\): /d' |
-			git stripspace | commit_index "$tip")
-		commit_of[$patch]=$tip
+		if ! tree_git diff-index --cached --quiet "$tip"; then
+			tip=$(patch_message <<<"$text" | sed '/^\(New-file\|Tools-copy\): /d' |
+				git stripspace | commit_index "$tip")
+			commit_of[$patch]=$tip
+		fi
 		[ "$patch" != "$last" ] || break
 	done
 }

@@ -37,6 +37,8 @@ rec.mmap("libone.so", 0x7f0000000000)
 run(100, 200)
 rec.write("perf.data")
 rec.write("pipe.data", pipe=True)
+rec.context_switch = True
+rec.write("switches.data")
 
 # More edges and more address spaces than are remembered at once.
 rec = Recording()
@@ -150,6 +152,10 @@ done 3<<'EOF'
 --samples 4
 --symbol-filter alpha
 EOF
+
+# A perf that has the latency column fills it if context switches were recorded.
+[[ $(perf report -h 2>&1) = *--latency* ]] && latency=latency,
+same "with context switches" -i switches.data -F "overhead,${latency-}sample,symbol_from"
 
 for name in test.lbr propeller_sample_1.perfdata1 perf.data.branch_stack_spec \
 	perf.data.branch_stack_hw_index; do

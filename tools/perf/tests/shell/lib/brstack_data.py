@@ -83,6 +83,7 @@ class Recording:
                  software=False):
         self.branches = branches.split(",") if branches else []
         self.callchains = callchains
+        self.context_switch = False
         self.big_endian = big_endian
         self.arch = arch or os.uname().machine
         self.software = software
@@ -196,7 +197,8 @@ class Recording:
                        (SAMPLE_BRANCH_STACK if self.branches else 0))
         exclude_kernel = "u" in self.branches and "k" not in self.branches
         sample_id_all = 1
-        flags = self.bit_fields([(0, 5), (exclude_kernel, 1), (0, 12), (sample_id_all, 1)])
+        flags = self.bit_fields([(0, 5), (exclude_kernel, 1), (0, 12), (sample_id_all, 1),
+                                 (0, 7), (self.context_switch, 1)])
         branch_sample_type = sum(1 << FILTERS.index(word) for word in self.branches)
         size = self.attr_size
         return (self.pack("II4Q", int(self.software), size, 0, 1, sample_type, 0) + flags +

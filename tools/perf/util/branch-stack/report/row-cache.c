@@ -61,8 +61,8 @@ struct context_key {
 	s32			cpu;
 	u16			ins_lat;
 	u16			weight3;
+	u16			filtered;
 	u8			cpumode;
-	u8			filtered;
 	char			level;
 };
 
