@@ -109,7 +109,8 @@ blurb() {
 	else
 		echo "It applies to plain Linux $BASE, and needs no other series."
 	fi
-	shared=$(patch_files | grep -Ff <(trailers Shares "$letter")) || return 0
+	shared=$(printf '%s\n' "${!commit_of[@]}" | sort | grep -Ff <(trailers Shares "$letter")) ||
+		return 0
 	printf '\nThese patches are also in another series. Skip them if that went in first:\n'
 	subjects <<<"$shared"
 }

@@ -5,6 +5,10 @@
 # shellcheck source=lib/brstack_report.sh
 . "$(dirname "$0")/lib/brstack_report.sh"
 
+mixed_recording perf.data
+check_equal "report's footer has each type's share of all branches" "$(shares)" "$(footer)"
+check_equal "report's footer does not depend on the sort keys" "$(shares)" "$(footer -s comm)"
+
 # Two libraries take turns at one address, a process forks, is renamed and execs, and
 # a thread has no name at first. The recording avoids all that an unpatched perf gets wrong.
 build libtwo.so "-fPIC -shared -O1" zeta eta

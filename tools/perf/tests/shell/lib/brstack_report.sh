@@ -75,3 +75,18 @@ mixed_recording() {
 	rec.write(sys.argv[1], pipe)
 	EOF
 }
+
+# footer [OPTION...]: each type's share, by report's "Branch Statistics"
+footer() {
+	perf report --stdio "$@" |
+		awk '/Branch Statistics/ { on = 1 }
+		     on && /%/ && !/CROSS|_[FB]WD/ { print $1, $2 }' |
+		sort
+}
+
+# shares: the same, counted from "perf script"
+shares() {
+	count brstack 'type != "(null)" { print type }' | awk '
+		{ n[$2] = $1; total += $1 }
+		END { for (type in n) printf "%s: %.1f%%\n", type, 100 * n[type] / total }' | sort
+}
