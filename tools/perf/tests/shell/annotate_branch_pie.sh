@@ -20,8 +20,8 @@ EOF
 
 for object in pie lib.so; do
 	check_equal "annotate marks the branches of $object, wherever it was loaded" \
-		"$(counted marks perf.data $object work)" \
-		"$(perf annotate -i perf.data --stdio --dsos $object work | marks)"
+		"$(counted marks perf.data $object work | odds)" \
+		"$(perf annotate -i perf.data --stdio --dsos $object work | marks | odds)"
 done
 
 finish

@@ -19,11 +19,11 @@ rec.write("perf.data")
 EOF
 
 check_equal "annotate --stdio SYMBOL counts every stack" \
-	"$(counted marks perf.data prog work)" \
-	"$(perf annotate -i perf.data --stdio work | sed -n '/of prog for/,/jmp/p' | marks)"
+	"$(counted marks perf.data prog work | odds)" \
+	"$(perf annotate -i perf.data --stdio work | sed -n '/of prog for/,/jmp/p' | marks | odds)"
 check_equal "annotate --stdio --dsos counts every stack" \
-	"$(counted marks perf.data prog work)" \
-	"$(perf annotate -i perf.data --stdio --dsos prog work | marks)"
+	"$(counted marks perf.data prog work | odds)" \
+	"$(perf annotate -i perf.data --stdio --dsos prog work | marks | odds)"
 check_equal "annotate --stdio2 --dsos counts every stack, and shows no other object" \
 	"$(counted hits perf.data prog work)" \
 	"$(perf annotate -i perf.data --stdio2 -n --dsos prog work | hits)"

@@ -9,14 +9,14 @@ require "trip counts in the branch history" addr2line
 
 # Each recording has the loop of alpha+0x40 to alpha+0x80, in another shape.
 synthesize <<'EOF'
-def write(name, histories, branches="any,u", spread=0, pipe=False):
+def write(name, histories, branches="any,u", spread=0):
     rec = Recording(branches, callchains=True)
     prog = rec.mmap("prog")
     for i, history in enumerate(histories):
         rec.sample([Entry(prog["alpha"] + source, prog["alpha"] + target, cycles=5)
                     if source else (0, 0) for source, target in reversed(history)],
                    ip=prog["alpha"] + 0xf0 + i * spread, callchain=[prog["main"] + 8])
-    rec.write(name + ".data", pipe)
+    rec.write(name + ".data")
 
 before, back, after = [(0x08, 0x10)], [(0x80, 0x40)], [(0xa0, 0xe0)]
 skip, call = [(0x50, 0x60)], [(0x70, 0x2000), (0x2010, 0x75)]
@@ -32,7 +32,6 @@ write("some_cut", [seven, back * 3 + after, back * 2 + after])
 write("all_cut", [back * 15 + after, before + back * 15])
 write("slots", [[(0, 0)] * 8 + seven])
 write("deep", [[(0x02 + i % 2, 0x06) for i in range(200)] + seven])
-write("piped", [seven], pipe=True)
 write("merged", [before + back * (trips - 1) + after for trips in (2, 4, 12, 10)], spread=1)
 rec = Recording(callchains=True)
 rec.sample([(8, 1), (9, 2), (0x50, 2), (2**64 - 4, 0x40), (4, 2**64 - 8)], callchain=[1])
@@ -66,7 +65,6 @@ check_equal "iter counts a loop that is left at its top" iter:7 "$(iters test_at
 check_equal "iter counts nested loops" "iter:3 iter:7" "$(iters nested)"
 check_equal "iter leaves out a loop that the stack cuts short" iter:7 "$(iters some_cut)"
 check_match "iter is found in a stack of any depth" iter:7 "$(iters deep)"
-check_equal "iter is found in a pipe" iter:7 "$(iters piped -i - <piped.data)"
 check_equal "iter survives the merging of rows" iter:7 "$(iters merged -s srcfile)"
 check_no_match "there is no iter for a loop longer than the stack" iter: "$(history all_cut)"
 check_no_match "there is no iter in a filtered recording" iter: "$(history filtered)"

@@ -19,4 +19,8 @@ for option in "" -b; do
 		"$(perf report -i - --stdio --total-cycles $option < <(cat pipe.data) | blocks)"
 done
 
+check_equal "report --branch-history has the same counts from a pipe" \
+	"$(perf report -i perf.data --stdio --branch-history | grep -o '(cycles:.*)')" \
+	"$(perf report -i - --stdio --branch-history < <(cat pipe.data) | grep -o '(cycles:.*)')"
+
 finish

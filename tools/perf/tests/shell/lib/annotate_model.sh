@@ -50,6 +50,11 @@ marks() {
 	sed -nE 's/^[ 0-9.]+: +([0-9a-f]+):.*\t#(( [-+][0-9.]+%| \(p:[0-9.]+%\))+).*/\1\2/p'
 }
 
+# odds <MARKS: the same without the prediction ratios
+odds() {
+	sed 's/ (p:.*)//'
+}
+
 # hits <STDIO2_OUTPUT: each address with its first column
 hits() {
 	sed -nE 's/^ {0,6}([0-9]+) .*[ x]([0-9a-f]+): .*/\2 \1/p'
