@@ -18,8 +18,8 @@ compile() {
 
 # check_new_files NAME OPTIONS OBJECT...: sparse and W=1, but not on upstream's headers
 check_new_files() {
-	# arm64 reaches its lib/ by two paths, and would build one object twice at once.
-	[ "$ARCH" != arm64 ] || local JOBS=1
+	# kbuild can reach arch/*/lib by two paths, and would build one object twice at once.
+	local JOBS=1
 
 	compile "$1" "$2" W=1 C=2 "${@:3}" 2>&1 |
 		awk '{ print } /(branch|bhrb|tests\/)[^ ]*:[0-9:]+ (warning|error)/ { bad = 1 }
